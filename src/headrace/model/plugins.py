@@ -1,6 +1,7 @@
 """Finds stages, connectors, file formats and languages, here or in other packages."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
@@ -34,6 +35,14 @@ class Registry(Generic[T]):
         if name not in self._loaded:
             self._loaded[name] = self._load(name, at)
         return self._loaded[name]
+
+    def all(self) -> dict[str, T]:
+        """Imports every entry. One that is broken is reported to whoever names it."""
+        found = {}
+        for name in self.names():
+            with suppress(Mistake):
+                found[name] = self.get(name)
+        return found
 
     def _load(self, name: str, at: Location) -> T:
         entry = self._added().get(name)

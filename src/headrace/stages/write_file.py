@@ -9,8 +9,8 @@ from pydantic import Field
 
 from headrace.connectors.base import StoreConnection
 from headrace.connectors.file_set import prepared_format
-from headrace.connectors.formats import format_name
-from headrace.connectors.formats.base import compression_of
+from headrace.connectors.formats import format_name, format_of
+from headrace.connectors.formats.base import Format, compression_of
 from headrace.connectors.formats.options import WriteOptions
 from headrace.connectors.session import Session
 from headrace.engines.work import Reading
@@ -34,8 +34,6 @@ from headrace.stages.files import (
 from headrace.stages.names import without
 from headrace.stages.surveying import can_survey, distinct_values
 
-_LIMITED_FORMATS = ("fixed", "cobol", "excel")
-_EXTENSIONS = {"fixed": "fwf", "cobol": "dat", "excel": "xlsx", "dataset": "ds"}
 _ESCAPED_IN_FOLDERS = re.compile(r"""[\x00-\x1f"#%'*/:=?\\\x7f{\[\]^]""")
 _BLANKS = "".join(map(chr, range(1, 33)))
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
@@ -87,10 +85,10 @@ class WriteFile(WriteOptions, RejectingStage):
         return copybooks_used(settings)
 
     @classmethod
-    def formats_of(cls, setting: str) -> tuple[str, ...] | None:
-        return (
-            ("csv", *_LIMITED_FORMATS) if setting == "max_rejects" else super().formats_of(setting)
-        )
+    def applies(cls, setting: str, format: Format) -> bool:
+        if setting == "max_rejects":
+            return format.has_limits or format.follows("quote")
+        return setting == "trim" or super().applies(setting, format)
 
     def ports(self) -> tuple[str, ...]:
         # The designer also asks this of settings that are not valid yet.
@@ -101,9 +99,7 @@ class WriteFile(WriteOptions, RejectingStage):
         ]
         can_reject = str(self.quote).lower() in ("", "none") or "never" in quoted
         with suppress(Mistake):
-            can_reject |= (
-                format_name(str(vars(self).get("path")), self.chosen_format) in _LIMITED_FORMATS
-            )
+            can_reject |= format_of(str(vars(self).get("path")), self.chosen_format).has_limits
         return (MAIN, REJECTS) if can_reject else (MAIN,)
 
     def writes(self, session: Session) -> Place:
@@ -125,7 +121,7 @@ class WriteFile(WriteOptions, RejectingStage):
         name = format_name(self.path, self.chosen_format)
         format = prepared_format(name, self, context.session.project.sources)
         self.require_suited(name)
-        if rows.is_open and name in _LIMITED_FORMATS:
+        if rows.is_open and format.has_limits:
             context.deferred.append(f"that the columns suit the layout of {self.path}")
             return rows
         if not rows.is_open:
@@ -142,7 +138,7 @@ class WriteFile(WriteOptions, RejectingStage):
             rows, fields = context.checked(rows, writing.fields)
             writing = replace(writing, fields=[(each.name, each) for each in fields])
         if_exists = self._if_exists(context, can_append=writing.append is not None)
-        suffix = self._part_suffix(name)
+        suffix = self._part_suffix(format.extension or name)
         for path, part in self._files(context, rows, keys):
             reading = Reading.of(part.showing(fields))
             context.effects.append(
@@ -150,13 +146,13 @@ class WriteFile(WriteOptions, RejectingStage):
             )
         return {MAIN: rows, ALTERED: rows.where(build.any_of(changes))} if changes else rows
 
-    def _part_suffix(self, format: str) -> str | None:
+    def _part_suffix(self, extension: str) -> str | None:
         if not self.path.endswith("/"):
             return None
         if self.stamp_name:
             raise Mistake("A folder takes new parts by `if_exists: append`.", at=("stamp_name",))
         compression = PurePosixPath(self.path).suffix if compression_of(self.path) else ""
-        return f".{_EXTENSIONS.get(format, format)}{compression}"
+        return f".{extension}{compression}"
 
     def _if_exists(
         self, context: Context, *, can_append: bool

@@ -17,7 +17,7 @@ from headrace.compiler.graph import Node, check_output
 from headrace.compiler.lowering import Lowering
 from headrace.compiler.outline import Outline
 from headrace.compiler.work import counted_operators
-from headrace.connectors.formats import format_name
+from headrace.connectors.formats import format_of
 from headrace.connectors.session import Session
 from headrace.engines.execution import Execution
 from headrace.engines.texts import spelled_rows
@@ -36,7 +36,6 @@ from headrace.stages.tables import scanned
 from headrace.stages.write_file import WriteFile
 from headrace.stages.write_table import WriteTable
 
-_TEXT_FORMATS = ("csv", "fixed", "jsonl", "json")
 _TYPES_HINT = "For a table, the test may give the types instead, as `columns: {NAME: TYPE}`."
 
 
@@ -148,7 +147,7 @@ class Rehearsal:
         settings = stage.node.stage
         if (
             isinstance(settings, WriteFile)
-            and format_name(settings.path, settings.chosen_format) in _TEXT_FORMATS
+            and format_of(settings.path, settings.chosen_format).follows("line_end")
             and (output.port, len(files)) == (MAIN, 1)
         ):
             return files[0]

@@ -15,7 +15,7 @@ from headrace.api.testing.stand_ins import (
 )
 from headrace.compiler.graph import Node
 from headrace.compiler.outline import Outline
-from headrace.connectors.formats import COMPRESSIONS, format_name
+from headrace.connectors.formats import COMPRESSIONS, likely_format
 from headrace.model.errors import Mistake
 from headrace.model.names import join_qualified, split_qualified
 from headrace.stages.base import Stage
@@ -117,13 +117,6 @@ def _file_source(stage: ReadFile, given: Given) -> Stage:
         return standing_in(GivenFile, stage, given, **_FRESH_FILE)
     name = f"given-{list(given.test.given).index(given.stage) + 1}"
     (session.folder / name).write_bytes(block.text.encode())
-    place = {"connection": SCRATCH, "path": name, "encoding": "utf-8", "format": _format(stage)}
+    format = likely_format(stage.path, stage.chosen_format)
+    place = {"connection": SCRATCH, "path": name, "encoding": "utf-8", "format": format}
     return stage.model_copy(update=_FRESH_FILE | place)
-
-
-def _format(stage: ReadFile) -> str:
-    """A folder's name does not tell it."""
-    try:
-        return format_name(stage.path, stage.chosen_format)
-    except Mistake:
-        return "csv"

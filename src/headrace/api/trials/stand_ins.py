@@ -1,7 +1,6 @@
 """A copy of a flow whose sources and targets are generated files and embedded tables."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from copy import deepcopy
 from typing import Any
 
@@ -11,12 +10,12 @@ from headrace.api.trials.survey import Survey, vendor_sql
 from headrace.api.trials.values import generated, storable
 from headrace.compiler.graph import Node
 from headrace.compiler.vendor_sql import Untranslatable
-from headrace.connectors.formats import format_name
+from headrace.connectors.formats import FORMATS, likely_format
 from headrace.connectors.formats.fixed_width import Place, places_of
 from headrace.connectors.formats.options import WriteField, WriteOptions
 from headrace.connectors.queries import check_query
 from headrace.expressions.tree import Column
-from headrace.model.errors import Mistake, RunError
+from headrace.model.errors import RunError
 from headrace.model.flow import REJECTS
 from headrace.model.names import find, fold
 from headrace.model.types import VARCHAR, DataType
@@ -68,7 +67,7 @@ class StandIns:
         elif isinstance(stage, WriteFile):
             given["path"] = f"out/{given.pop('connection', '')}/{node.given['path']}"
             if "${" in given["path"]:
-                given["format"] = _format(stage)
+                given["format"] = likely_format(stage.path, stage.chosen_format)
         given |= {key: "1" for key in ("start", "first_key") if given.get(key) == SAVED}
         if stage and REJECTS in stage.ports() and "max_rejects" in type(stage).model_fields:
             given["max_rejects"] = _ANY_NUMBER
@@ -93,12 +92,12 @@ class StandIns:
     def _read_file(self, stage: ReadFile, given: Given, table: str) -> None:
         for setting in _AROUND_ROWS:
             given.pop(setting, None)
-        given["format"] = format = _format(stage)
-        given["path"] = f"in/{table}.{'xlsx' if format == 'excel' else format}"
+        given["format"] = format = likely_format(stage.path, stage.chosen_format)
+        given["path"] = f"in/{table}.{FORMATS.get(format).extension or format}"
         writing = {
             setting: given[setting] if "${" not in str(given[setting]) else getattr(stage, setting)
             for setting in given.keys() & {"path", *WriteOptions.model_fields}
-            if format in (WriteOptions.formats_of(setting) or [format])
+            if WriteOptions.applies(setting, FORMATS.get(format))
         }
         known = WriteField.model_fields.keys() - {"null_text"}
         if "fields" in writing:
@@ -200,10 +199,3 @@ def _without_overlaps(
     length = stage.record_length or max(place.end for place in places)
     layout = {"widths": None, "fields": placed, "record_length": length}
     return {name: types[name] for name in placed}, layout
-
-
-def _format(stage: ReadFile | WriteFile) -> str:
-    """A folder, or a name that a parameter gives, may not tell it."""
-    with suppress(Mistake):
-        return format_name(stage.path, stage.chosen_format)
-    return "csv"

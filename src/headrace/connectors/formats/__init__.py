@@ -1,7 +1,11 @@
-"""File formats. A format reads a file in parts, and says how to write one."""
+"""File formats. A format reads a file in parts, and says how to write one.
 
-from collections.abc import Mapping
-from pathlib import PurePosixPath
+A module or package here is a format if it has a `FORMAT`, whose class starts with `names = "..."`.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from headrace.model.errors import Mistake
@@ -10,52 +14,23 @@ from headrace.model.plugins import Registry
 if TYPE_CHECKING:
     from headrace.connectors.formats.base import Format
 
-FORMATS: "Registry[Format]" = Registry(
-    "format",
-    "headrace.formats",
-    {
-        "csv": "headrace.connectors.formats.delimited:FORMAT",
-        "parquet": "headrace.connectors.formats.parquet:FORMAT",
-        "jsonl": "headrace.connectors.formats.json_lines:FORMAT",
-        "json": "headrace.connectors.formats.json_document:FORMAT",
-        "fixed": "headrace.connectors.formats.fixed_width:FORMAT",
-        "cobol": "headrace.connectors.formats.cobol:FORMAT",
-        "excel": "headrace.connectors.formats.excel:FORMAT",
-        "dataset": "headrace.connectors.formats.dataset:FORMAT",
-    },
-)
 COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
-_OTHER_NAMES = {
-    "csv": "tsv tab psv txt dat",
-    "jsonl": "ndjson",
-    "parquet": "pq",
-    "fixed": "fwf",
-    "excel": "xlsx xlsm xlsb xls ods",
-    "dataset": "ds",
-}
-_BY_EXTENSION = {each: name for name, others in _OTHER_NAMES.items() for each in others.split()}
-_SETTINGS = {
-    "csv": "delimiter quote escape escape_in_quotes final_delimiter header_prefix quote_all quoted",
-    "fixed": "widths repeat_null start width align fill keep_padding null_by_start",
-    "cobol": "copybook record_format redefines",
-    "excel": "sheet",
-    "json": "root",
-    "csv excel": "header by_position",
-    "csv fixed": "ragged zero_fill implied_decimals unchecked",
-    "csv fixed excel": "keep_empty_rows",
-    "csv fixed cobol": "keep_empty_text",
-    "fixed cobol": "record_length",
-    "csv fixed jsonl json": "line_end",
-    "csv fixed jsonl json cobol": "encoding",
-    "csv fixed jsonl cobol excel": "skip skip_footer footer_count",
-    "csv fixed jsonl json cobol excel": "null_text trim",
-}
-FORMATS_OF_SETTING = {
-    setting: tuple(formats.split())
-    for formats, each in _SETTINGS.items()
-    for setting in each.split()
-}
-"""The settings that apply to only some formats."""
+_NAMES = re.compile(rb'\(\w+\):\s+names = "([\w ]+)"')
+
+
+def _declared() -> Iterator[tuple[list[str], str]]:
+    """Each format's names and module. They are read as text, so a run imports only its own."""
+    for path in Path(__file__).parent.iterdir():
+        source = path if path.suffix == ".py" else path / "__init__.py"
+        if source.is_file() and (found := _NAMES.search(source.read_bytes())):
+            yield found[1].decode().split(), f"{__name__}.{path.stem}"
+
+
+_DECLARED = sorted(_declared())
+_BY_EXTENSION = {each: names[0] for names, _ in _DECLARED for each in names}
+FORMATS: "Registry[Format]" = Registry(
+    "format", "headrace.formats", {names[0]: f"{module}:FORMAT" for names, module in _DECLARED}
+)
 
 
 def extension(name: str) -> str:
@@ -81,6 +56,14 @@ def format_name(name: str, given: str | None) -> str:
         )
         raise Mistake(message, "unknown-format", ("path",))
     return found
+
+
+def likely_format(name: str, given: str | None) -> str:
+    """For a stand-in, where a folder or a parameter keeps the name from telling."""
+    try:
+        return format_name(name, given)
+    except Mistake:
+        return "csv"
 
 
 def format_of(name: str, given: str | None) -> "Format":

@@ -161,6 +161,14 @@ class Writing:
 
 
 class Format(ABC):
+    names: ClassVar[str]
+    """What `format` calls it, then the further extensions that tell it, between spaces."""
+    settings: ClassVar[str] = ""
+    """Which it follows, of the settings that only some formats have."""
+    extension: ClassVar[str | None] = None
+    """For the files that a run names itself. By default, its name."""
+    has_limits: ClassVar[bool] = False
+    """Whether a value may be one that it cannot hold, whatever the settings."""
     reader: type[FileReader]
     unit: ClassVar[str] = "line"
     """What a place in the file counts."""
@@ -175,6 +183,9 @@ class Format(ABC):
     """Whether the spaces before a number say nothing."""
     has_iso_moments: ClassVar[bool] = False
     """Whether its own dates and times arrive as ISO, however those in its texts are spelled."""
+
+    def follows(self, setting: str) -> bool:
+        return setting in self.settings.split()
 
     def prepared(self, options: FileOptions, sources: Sources) -> "Format":
         """The format with whatever it needs from the project's files."""

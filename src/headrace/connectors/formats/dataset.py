@@ -34,6 +34,8 @@ class DatasetReader(ParquetReader):
 
 
 class Dataset(Parquet):
+    names = "dataset ds"
+    extension = "ds"
     reader = DatasetReader
 
     def writing(self, columns: Sequence[Column], options: WriteOptions, name: str) -> Writing:

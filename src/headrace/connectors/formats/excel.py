@@ -175,6 +175,11 @@ class ExcelReader(FileReader):
 
 
 class Excel(Format):
+    names = "excel xlsx xlsm xlsb xls ods"
+    settings = """
+        sheet header by_position skip skip_footer footer_count null_text trim keep_empty_rows"""
+    extension = "xlsx"
+    has_limits = True
     reader = ExcelReader
     unit = "row"
     has_iso_moments = True

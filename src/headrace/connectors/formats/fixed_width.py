@@ -251,6 +251,13 @@ def _padded(column: Column, place: Place, options: WriteOptions) -> Expr:
 
 
 class FixedWidth(Format):
+    names = "fixed fwf"
+    settings = """
+        widths start width align fill keep_padding record_length line_end encoding skip skip_footer
+        footer_count null_text repeat_null null_by_start trim ragged keep_empty_rows keep_empty_text
+        zero_fill implied_decimals unchecked"""
+    extension = "fwf"
+    has_limits = True
     reader = FixedWidthReader
     has_nulls = False
     is_padded = True

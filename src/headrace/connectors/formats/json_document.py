@@ -226,6 +226,8 @@ class JsonReader(JsonLinesReader):
 
 
 class Json(Format):
+    names = "json"
+    settings = "root line_end encoding null_text trim"
     reader = JsonReader
     unit = "record"
     omits_nulls = True

@@ -245,6 +245,8 @@ def json_line_end(options: FileOptions) -> str:
 
 
 class JsonLines(Format):
+    names = "jsonl ndjson"
+    settings = "line_end encoding skip skip_footer footer_count null_text trim"
     reader = JsonLinesReader
     omits_nulls = True
 

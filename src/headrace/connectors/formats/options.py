@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from headrace.connectors.formats import FORMATS_OF_SETTING, given_format
+from headrace.connectors.formats import FORMATS, given_format
 from headrace.connectors.formats.encodings import checked_encoding
 from headrace.model.controls import ColumnName, Hint
 from headrace.model.errors import Mistake
@@ -23,6 +23,9 @@ from headrace.model.limits import MAX_FIXED_LENGTH
 from headrace.model.names import fold, require_distinct
 from headrace.model.settings import AnyText, Names, Settings
 from headrace.model.types import DataType, Kind
+
+if TYPE_CHECKING:
+    from headrace.connectors.formats.base import Format
 
 _NAMED_CHARACTERS = {"tab": "\t", "space": " ", "lf": "\n", "crlf": "\r\n", "cr": "\r", "none": ""}
 _ESCAPED = re.compile(r"\\(?:[tnr0]|x[0-9a-fA-F]{2})")
@@ -169,16 +172,20 @@ class _ByFormat(Settings):
     @classmethod
     def __get_pydantic_json_schema__(cls, core: Any, handler: GetJsonSchemaHandler) -> Any:
         schema = super().__get_pydantic_json_schema__(core, handler)
+        known = FORMATS.all()
         for name, each in handler.resolve_ref_schema(schema)["properties"].items():
-            if formats := cls.formats_of(name):
-                each["x-when"] = {"setting": "format", "values": list(formats)}
+            if len(formats := cls._formats_of(name, known)) < len(known):
+                each["x-when"] = {"setting": "format", "values": formats}
                 each["x-advanced"] = bool(cls.basic) and name not in cls.basic
         return schema
 
     @classmethod
-    def formats_of(cls, setting: str) -> tuple[str, ...] | None:
-        """None for a setting that applies to all."""
-        return FORMATS_OF_SETTING.get(setting)
+    def applies(cls, setting: str, format: "Format") -> bool:
+        return setting not in _OF_SOME_FORMATS or format.follows(setting)
+
+    @classmethod
+    def _formats_of(cls, setting: str, known: Mapping[str, "Format"]) -> list[str]:
+        return [name for name, format in known.items() if cls.applies(setting, format)]
 
 
 class FieldOptions(_ByFormat):
@@ -297,9 +304,10 @@ class FileOptions(ValueOptions, _ByFormat):
     def require_suited(self, format: str) -> None:
         """A layout that would be ignored is a mistake."""
         for name in self.model_fields_set - _HARMLESS:
-            formats, default = self.formats_of(name), type(self).model_fields[name].default
-            if formats and format not in formats and getattr(self, name) != default:
-                message = f"This applies only to {', '.join(formats)}, but the format is {format}."
+            is_set = getattr(self, name) != type(self).model_fields[name].default
+            if is_set and not self.applies(name, FORMATS.get(format)):
+                formats = ", ".join(self._formats_of(name, FORMATS.all()))
+                message = f"This applies only to {formats}, but the format is {format}."
                 raise Mistake(f"{message} Leave it out, or set `format`.", at=(name,))
         if self.line_end == "" and format != "fixed":
             raise Mistake("Only records of fixed width need no line end.", at=("line_end",))
@@ -409,12 +417,21 @@ class WriteOptions(FileOptions):
     )
 
     @classmethod
-    def formats_of(cls, setting: str) -> tuple[str, ...] | None:
+    def applies(cls, setting: str, format: "Format") -> bool:
         if setting == "null_text":
-            return "csv", "fixed"
+            return format.is_text and not format.has_nulls
         if setting in ValueOptions.model_fields or setting == "fields":
-            return "csv", "fixed", "jsonl", "json", "cobol"
-        return super().formats_of(setting)
+            return format.follows("encoding")  # The others store values without spelling them.
+        return super().applies(setting, format)
 
     def field(self, name: str) -> WriteField:
         return self._fields.get(fold(name)) or WriteField.model_construct()
+
+
+_OF_ALL_FORMATS = {"format", "fields", "first_rows", "also_null"}
+_OF_ALL_FORMATS |= ParseOptions.model_fields.keys() - {"null_text", "trim"}
+_OF_SOME_FORMATS = {
+    name
+    for model in (ReadOptions, WriteOptions, ReadField, WriteField)
+    for name in model.model_fields.keys() - _OF_ALL_FORMATS
+}

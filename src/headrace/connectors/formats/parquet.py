@@ -164,6 +164,7 @@ def _join(
 
 
 class Parquet(Format):
+    names = "parquet pq"
     reader = ParquetReader
     unit = "row"
     is_text = False

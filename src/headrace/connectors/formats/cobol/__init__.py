@@ -17,6 +17,12 @@ from headrace.model.sources import Sources
 
 
 class Cobol(Format):
+    names = "cobol"
+    settings = """
+        copybook record_format redefines record_length encoding skip skip_footer footer_count
+        null_text trim keep_empty_text"""
+    extension = "dat"
+    has_limits = True
     unit = "record"
     is_text = False
     has_nulls = False
