@@ -57,6 +57,53 @@ def test_tests_follow_a_renamed_stage_and_flow(served, draft, workspace):
     assert "large.otherwise:" in workspace.read("tests/big.yaml")
 
 
+SHAPED = """
+orders: {type: read_file, path: orders.csv, columns: {ID: integer}}
+more: {type: transform, from: orders, columns: {Twice: ID * 2}}
+split: {type: route, from: more, outputs: {big: Twice > 2}}
+out: {type: write_table, from: split.big, connection: warehouse, table: t}
+"""
+SHAPED_TEST = """format: 1
+flow: load
+given:
+  orders: {columns: [ID], rows: [[1], [2]]}
+expect:
+  split.big:
+    - {ID: 2, twice: 4}  # Why
+  out: [{ID: 2, Twice: 4}]
+"""
+
+
+def test_tests_follow_renamed_columns_and_ports(served, workspace):
+    workspace.flow(SHAPED, name=PATH)
+    workspace.write("tests/t.yaml", SHAPED_TEST)
+    opened = served.developer.get(f"{P}/design/document", params={"path": PATH}).json()
+    body = {"path": PATH, "document": opened["document"]}
+    for edit in (
+        {"op": "rename_column", "stage": "orders", "old": "ID", "new": "Key"},
+        {"op": "rename_column", "stage": "more", "old": "Twice", "new": "Double"},
+        {"op": "rename_port", "stage": "split", "old": "big", "new": "large"},
+    ):
+        edited = served.developer.post(f"{P}/design/edit", json=body | {"edit": edit})
+        body["document"] = edited.json()["document"]
+        (result,) = served.developer.post(f"{P}/design/tests", json=body).json()
+        assert (result["status"], result["message"]) == ("passed", "")
+    served.developer.put(f"{P}/design/document", json=body | {"revision": opened["revision"]})
+    assert statuses(served) == [(PATH, "passed", "")]
+    assert "{Key: 2, Double: 4}" in workspace.read("tests/t.yaml")
+    assert "out: [{ID: 2, Twice: 4}]" in workspace.read("tests/t.yaml")
+
+
+def test_a_version_holds_the_tests_of_its_subflows(served, workspace):
+    workspace.flow("inner: {type: subflow, flow: flows/load.yaml}", name="flows/outer.yaml")
+    workspace.flow(SHAPED, name=PATH)
+    workspace.write("tests/t.yaml", SHAPED_TEST)
+    outer = {"path": "flows/outer.yaml"}
+    served.developer.post(f"{P}/versions", params=outer, json={"message": "First"})
+    kept = served.developer.get(f"{P}/versions/1", params=outer).json()["files"]
+    assert kept["tests/t.yaml"] == SHAPED_TEST
+
+
 @pytest.mark.parametrize("section", ["given", "expect"])
 def test_a_test_reads_nothing_that_a_flow_could_not(
     served, draft, workspace, tmp_path_factory, section

@@ -21,7 +21,7 @@ from headrace.compiler.explain import embedded_stages, explain
 from headrace.compiler.lowering import StateLoader, lower
 from headrace.compiler.outline import Outline
 from headrace.compiler.saved_parameters import with_saved_values
-from headrace.model.errors import HeadraceError, RunError, UsageError, suggest, unknown
+from headrace.model.errors import HeadraceError, RunError, UsageError, unknown
 from headrace.model.flow import REJECTS, Flow, Output
 from headrace.model.project import YAML_SUFFIXES, Project
 from headrace.model.sources import Sources
@@ -67,8 +67,8 @@ def load(flow: Flow | StrPath, project: Project | None = None) -> Flow:
         beside = (Path(each) for folder in folders for each in sources.matching(f"{folder}/*"))
         known = {each.stem: each for each in [*beside][::-1] if each.suffix in YAML_SUFFIXES}
         if len(path.parts) > 1 or path.stem not in known:
-            nearest = suggest(path.name, sorted(each.name for each in known.values()))
-            raise UsageError(f"There is no flow {flow}. {nearest if known else ''}".strip())
+            nearest = sources.suggestion(path.name, sorted(each.name for each in known.values()))
+            raise UsageError(f"There is no flow {flow}. {nearest}".strip())
         path = known[path.stem]
     return Flow(project, sources.document(str(path)))
 

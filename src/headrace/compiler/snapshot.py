@@ -32,14 +32,14 @@ def gather(flow: Flow, others: Iterable[str] = ()) -> dict[str, bytes]:
     # A flow that was built in Python has no file, and JSON is YAML.
     source = document.source
     files = {flow.name: source or json.dumps(document.content, indent=1, default=str).encode()}
-    waiting = [*_used_by(document, sources), *others, *sources.matching(_USED_BY_ALL)]
+    waiting = [*used_by(document, sources), *others, *sources.matching(_USED_BY_ALL)]
     for path in map(sources.name_of, waiting):
         if path in files or path == PROJECT_FILE or not _MEMBER.fullmatch(path):
             continue
         with suppress(UsageError):
             files[path] = sources.read(path)
             if path.lower().endswith(YAML_SUFFIXES):
-                waiting += _used_by(parse_document(files[path], path), sources)
+                waiting += used_by(parse_document(files[path], path), sources)
     return files
 
 
@@ -48,7 +48,8 @@ def _pattern(name: str) -> str:
     return "*".join(map(glob.escape, REFERENCE.split(name)[::2]))
 
 
-def _used_by(document: Document, sources: Sources) -> Iterator[str]:
+def used_by(document: Document, sources: Sources) -> Iterator[str]:
+    """The files that a flow's own stages name."""
     stages = document.content.get("stages")
     for given in stages.values() if isinstance(stages, dict) else ():
         if not isinstance(given, dict) or str(given.get("type")) not in STAGES:

@@ -80,7 +80,8 @@ class Expansion:
             message = f"Subflows nest at most {MAX_SUBFLOW_DEPTH} deep."
             raise Mistake(message, "too-large", ("flow",))
         if not sources.matching(glob.escape(path)):
-            raise unknown("flow", name, sources.matching("flows/*.yaml"), ("flow",))
+            hint = sources.suggestion(name, sources.matching("flows/*.yaml"))
+            raise Mistake(f"Unknown flow {name}. {hint}".strip(), "unknown-flow", ("flow",))
         return sources.document(path)
 
     def _arguments(

@@ -2,7 +2,7 @@
 
 import glob
 import posixpath
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -11,7 +11,7 @@ from secrets import token_hex
 
 from headrace.model.access import Access
 from headrace.model.documents import Document, parse_document
-from headrace.model.errors import CompileError, Mistake, Problem
+from headrace.model.errors import CompileError, Mistake, Problem, suggest
 
 Snapshot = Mapping[str, bytes]
 """Files' contents, by their paths within the project."""
@@ -75,6 +75,10 @@ class Sources:
             return sorted(self.name_of(name) for name in found if self._is_open(name))
         depth = pattern.count("/")
         return sorted(n for n in self.snapshot if n.count("/") == depth and fnmatchcase(n, pattern))
+
+    def suggestion(self, name: str, known: Collection[str]) -> str:
+        """Under the server, whoever reads the message may not be allowed to see those files."""
+        return suggest(name, known) if known and not self.access.is_confined else ""
 
     def _is_open(self, path: str) -> bool:
         try:

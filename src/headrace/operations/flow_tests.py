@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,19 +13,18 @@ from headrace.api.testing.running import result_of
 from headrace.api.testing.saving import saved_text
 from headrace.model.access import Access
 from headrace.model.documents import Document
-from headrace.model.errors import HeadraceError, Location, UsageError
+from headrace.model.errors import HeadraceError, UsageError
 from headrace.model.flow import Flow
 from headrace.model.project import Project
 from headrace.model.rewriting import rewritten
 from headrace.model.sources import Sources
 from headrace.operations import files
-from headrace.operations.design.drafts import Draft, document_in, unmarked
+from headrace.operations.design.drafts import Draft, document_in
 from headrace.operations.design.previews import opened
 from headrace.operations.errors import Conflict
+from headrace.operations.renames import Renames
 
 Content = Mapping[str, Any]
-
-_BY_STAGE = ("given", "expect")
 
 
 @dataclass(frozen=True)
@@ -65,62 +63,35 @@ def follow_flow(root: Path, old: str, new: str) -> None:
 
 
 @contextmanager
-def following_stages(root: Path, flow: str, may_change: Callable[[str], bool]) -> Iterator[None]:
-    """Give a flow's tests the new names of the stages that a save renames."""
-    before = _stages(root, flow)
+def following_renames(
+    project: Project, flow: str, may_change: Callable[[str], bool]
+) -> Iterator[None]:
+    """Give a flow's tests the new names of the stages, ports and columns that a save renames."""
+    before = _saved(project, flow) if any(documents_of(project.sources, flow)) else None
     yield
-    if names := _renamed(before, _stages(root, flow)):
-        _change_tests(root, flow, lambda test: _with_names(names, test).content, may_change)
+    if before:
+        renames = _renames(project, before, _saved(project, flow))
+        _change_tests(project.root, flow, lambda test: renames.applied(test).content, may_change)
 
 
 def run_on_draft(project: Project, draft: Draft, paths: list[str]) -> list[FlowTestResult]:
-    """The tests already know the stages by the names that saving would give them."""
+    """The tests already have the names that saving would give them."""
     flow = Flow(project, draft.as_document())
-    names = _renamed(_stages(project.root, draft.path), flow.document.content.get("stages"))
-    return [result_of(project, path, flow, partial(_with_names, names)) for path in paths]
+    renames = _renames(project, _saved(project, draft.path) if paths else None, draft)
+    return [result_of(project, path, flow, renames.applied) for path in paths]
 
 
-def _with_names(names: Mapping[str, str], test: Document) -> Document:
-    def rename(output: str) -> str:
-        old = next((n for n in names if output == n or output.startswith((f"{n}.", f"{n}/"))), "")
-        return names[old] + output.removeprefix(old) if old else output
-
-    def moved(at: Location) -> Location:
-        return (at[0], rename(str(at[1])), *at[2:]) if at[1:] and at[0] in _BY_STAGE else at
-
-    content = {
-        key: {name if rename(name) in value else rename(name): rows for name, rows in value.items()}
-        if key in _BY_STAGE and isinstance(value, dict)
-        else value
-        for key, value in test.content.items()
-    }
-    return replace(test, content=content, lines={moved(at): n for at, n in test.lines.items()})
-
-
-def _stages(root: Path, flow: str) -> object:
+def _saved(project: Project, flow: str) -> Draft | None:
     with suppress(HeadraceError):
-        return unmarked(document_in(files.read(root, flow).text, flow).get("stages"))
+        return Draft(path=flow, document=document_in(files.read(project.root, flow).text, flow))
     return None
 
 
-def _renamed(before: object, after: object) -> dict[str, str]:
-    """A stage that is renamed keeps its type, and its place after the stages that stay."""
-    if not isinstance(before, dict) or not isinstance(after, dict):
-        return {}
-
-    def by_place(stages: dict[str, Any], others: Content) -> dict[tuple[str, str], list[str]]:
-        found: dict[tuple[str, str], list[str]] = {}
-        last = ""
-        for name, stage in stages.items():
-            if name in others:
-                last = name
-            elif isinstance(stage, dict):
-                found.setdefault((last, str(stage.get("type"))), []).append(name)
-        return found
-
-    gone, new = by_place(before, after), by_place(after, before)
-    pairs = ((names, new.get(place, [])) for place, names in gone.items())
-    return {k: v for olds, news in pairs for k, v in zip(olds, news, strict=False)}
+def _renames(project: Project, before: Draft | None, after: Draft | None) -> Renames:
+    if before and after and before.document != after.document:
+        with suppress(HeadraceError):
+            return Renames.between(project, before, Draft(path=after.path, document=after.document))
+    return Renames()
 
 
 def _change_tests(

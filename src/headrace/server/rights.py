@@ -1,5 +1,6 @@
 """The dependencies with which each route declares the right that it needs."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -7,11 +8,12 @@ from typing import Annotated
 
 from fastapi import Depends, Query, Request
 
-from headrace.api import Flow, Project
+from headrace.api import CompileError, Flow, Project
+from headrace.model.documents import Document
 from headrace.operations import files, projects
 from headrace.operations.confinement import Confinement
-from headrace.operations.design.documents import open_document
-from headrace.operations.design.drafts import Draft, subflows_in
+from headrace.operations.design.drafts import Draft
+from headrace.operations.design.uses import uses_only
 from headrace.operations.errors import Forbidden
 from headrace.operations.home import Home
 from headrace.operations.people import grants
@@ -74,14 +76,19 @@ class Visit:
     def require(self, role: Role, path: str = grants.WHOLE_PROJECT) -> None:
         self.rights.require(role, path)
 
-    def require_draft(self, draft: Draft) -> None:
-        """A viewer's draft could otherwise show any flow, by naming it as a subflow."""
-        self.require(Role.VIEWER, files.checked_path(draft.path))
-        if self.shared_paths is None or self.may(Role.DEVELOPER, draft.path):
+    def require_draft(self, role: Role, draft: Draft) -> None:
+        self.require(role, files.checked_path(draft.path))
+        self.require_used(draft.as_document())
+
+    def require_used(self, draft: Document) -> None:
+        """A draft could otherwise show or run any flow, by naming it."""
+        if self.shared_paths is None:
             return
-        if named := subflows_in(draft.document):
-            for path in named - subflows_in(open_document(self.root, draft.path).document):
-                self.require(Role.VIEWER, path)
+        sources, saved = self.project.sources, None
+        with suppress(CompileError):
+            saved = sources.document(draft.file)
+        if not uses_only(sources, draft, saved, self.shared_paths):
+            raise Forbidden("This names a flow that is not shared with you.")
 
     def note(self, detail: str) -> None:
         note(self.request, detail)

@@ -1,5 +1,6 @@
 """Finds a flow through which the draft of a subflow can be previewed."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -26,14 +27,16 @@ def _has_inputs(diagram: Diagram) -> bool:
     return any(each.get("type") == "subflow_input" for each in diagram.stages.values())
 
 
-def caller_of(project: Project, draft: Draft, diagram: Diagram) -> Caller | None:
-    """None for a flow that has rows of its own."""
+def caller_of(
+    project: Project, draft: Draft, diagram: Diagram, paths: Collection[str] | None
+) -> Caller | None:
+    """None for a flow that has rows of its own. `paths` limits the flows that may serve."""
     if not _has_inputs(diagram):
         return None
     sources, name = project.sources, PurePosixPath(draft.path).name.encode()
     for path in flow_files(project.root):
         with suppress(HeadraceError):
-            if name not in sources.read(path):
+            if (paths is not None and path not in paths) or name not in sources.read(path):
                 continue
             flow = Flow(project, sources.document(path))
             other = Diagram(dict(flow.document.content))

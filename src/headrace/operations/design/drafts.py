@@ -43,14 +43,6 @@ def shape_of(content: Mapping[str, Any]) -> Shape:
     return SEQUENCE if SEQUENCE.section in content else FLOW
 
 
-def subflows_in(document: Json) -> set[str]:
-    """The files that its stages or steps name as their `flow`."""
-    content = content_of(document)
-    named = content.get(shape_of(content).section)
-    given = named.values() if isinstance(named, dict) else ()
-    return {str(each["flow"]) for each in given if isinstance(each, dict) and "flow" in each}
-
-
 def empty_content(path: str, parameters: Mapping[str, Any]) -> Content:
     section = (SEQUENCE if path.startswith("sequences/") else FLOW).section
     return {

@@ -1,6 +1,6 @@
 """The rows into and out of a stage, and those of any table or file, as the designer shows them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -80,12 +80,17 @@ def opened(project: Project, draft: Draft) -> Iterator[tuple[Outline, StateLoade
 
 
 def stage_rows(
-    project: Project, draft: Draft, stage: str, port: str | None, limit: int
+    project: Project,
+    draft: Draft,
+    stage: str,
+    port: str | None,
+    limit: int,
+    callers: Collection[str] | None = None,
 ) -> StageRows:
     """The inputs are shown even if the stage itself is unfinished. Nothing is written."""
     diagram = Diagram(dict(draft.as_document().content))
     output = Output(stage, next(iter(diagram.ports(stage)), MAIN) if port is None else port)
-    caller = caller_of(project, draft, diagram)
+    caller = caller_of(project, draft, diagram, callers)
     with opened(*(caller[:2] if caller else (project, draft))) as around:
 
         def sample(at: Output, role: str = "", compares: bool = False) -> Sample:

@@ -26,13 +26,13 @@ DRAFT = "draft"
 
 
 def draft_files(flow: Flow) -> dict[str, bytes]:
-    """A flow or sequence as it is now, with all that it uses, and its flows' tests."""
+    """A flow or sequence as it is now, with all that it uses, and the tests of all those."""
     used: list[str] = []
     if is_sequence(flow.document):
         from headrace.operations import sequences
 
         used = sequences.files_used(flow)
-    files = gather(flow, [*used, *files_of_tests(flow.project.sources, [flow.name, *used])])
+    files = gather(flow, [*used, *files_of_tests(flow.project.sources, gather(flow, used))])
     if sum(map(len, files.values())) > MAX_VERSION_BYTES:
         raise UsageError(
             f"{flow.name} and the files that it uses exceed {MAX_VERSION_BYTES >> 20} MB."

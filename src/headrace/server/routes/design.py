@@ -66,7 +66,8 @@ def save_document(body: DocumentChange, visit: ProjectGuest) -> documents.OpenDo
     if document is None:
         own = personal.flow_parameters(visit.home, visit.record, visit.caller)
         document = drafts.document_of(drafts.empty_content(path, own))
-    with flow_tests.following_stages(visit.root, path, partial(visit.may, Role.DEVELOPER)):
+    visit.require_used(Draft(path=path, document=document).as_document())
+    with flow_tests.following_renames(visit.project, path, partial(visit.may, Role.DEVELOPER)):
         return documents.save_document(visit.root, path, document, body.revision, body.force)
 
 
@@ -96,7 +97,7 @@ class CheckRequest(Draft):
 @router.post(f"{_IN}/check", dependencies=[UNAUDITED])
 def check_draft(body: CheckRequest, visit: ProjectGuest) -> checking.CheckedDraft:
     """A draft's graph, columns and problems."""
-    visit.require_draft(body)
+    visit.require_draft(Role.VIEWER, body)
     if visit.may(Role.DEVELOPER, body.path):
         return checking.check(visit.project, body, body.sources, visit.caller.id)
     checked = checking.check(visit.project, body, "cached", visit.caller.id)
@@ -110,7 +111,7 @@ class EditRequest(Draft):
 @router.post(f"{_IN}/edit", dependencies=[UNAUDITED])
 def edit_draft(body: EditRequest, visit: ProjectGuest) -> edits.Edited:
     """The draft with one change made. Nothing is saved."""
-    visit.require_draft(body)
+    visit.require_draft(Role.VIEWER, body)
     return edits.edit(visit.project, body, body.edit, visit.caller.id)
 
 
@@ -137,7 +138,7 @@ def compare_drafts(body: ComparisonRequest, _: ProjectGuest) -> comparisons.Draf
 @router.post(f"{_IN}/plan", dependencies=[UNAUDITED])
 def plan_draft(body: Draft, visit: ProjectGuest) -> plans.DraftPlan:
     """The SQL of a run, and where each stage would run."""
-    visit.require(Role.DEVELOPER, files.checked_path(body.path))
+    visit.require_draft(Role.DEVELOPER, body)
     return plans.plan(visit.project, body)
 
 
@@ -153,19 +154,21 @@ class PreviewRequest(StageRequest):
 @router.post(f"{_IN}/preview", dependencies=[UNAUDITED])
 def preview_stage(body: PreviewRequest, visit: ProjectGuest) -> previews.StageRows:
     """The first rows into and out of a stage, as a run would give them. Nothing is written."""
-    visit.require(Role.DEVELOPER, files.checked_path(body.path))
-    return previews.stage_rows(visit.project, body, body.stage, body.port, body.rows)
+    visit.require_draft(Role.DEVELOPER, body)
+    return previews.stage_rows(
+        visit.project, body, body.stage, body.port, body.rows, visit.shared_paths
+    )
 
 
 @router.post(f"{_IN}/derivations", dependencies=[UNAUDITED])
 def sample_derivations(body: StageRequest, visit: ProjectGuest) -> derivations.Derivations:
     """What each expression of a transform stage gives for the first rows. Nothing is written."""
-    visit.require(Role.DEVELOPER, files.checked_path(body.path))
+    visit.require_draft(Role.DEVELOPER, body)
     return derivations.derivations(visit.project, body, body.stage)
 
 
 @router.post(f"{_IN}/columns", dependencies=[UNAUDITED])
 def read_source_columns(body: StageRequest, visit: ProjectGuest) -> list[Column]:
     """All the columns that a source stage could bring, with their types."""
-    visit.require(Role.DEVELOPER, files.checked_path(body.path))
+    visit.require_draft(Role.DEVELOPER, body)
     return sources.source_columns(visit.project, body, body.stage)

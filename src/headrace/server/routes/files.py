@@ -1,10 +1,13 @@
 """A project's files, as text."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from fastapi import APIRouter, Response
 from pydantic import Field
 
+from headrace.api import CompileError
+from headrace.model.documents import parse_document
 from headrace.operations import files, flow_tests
 from headrace.operations.people import grants
 from headrace.operations.people.roles import Role
@@ -46,6 +49,9 @@ class FileText(Body):
 @router.put("/file")
 def save_file(body: FileText, visit: FileDeveloper) -> files.File:
     """Create a file, or replace it. If it has changed since it was read, the reply is 409."""
+    if visit.shared_paths is not None:
+        with suppress(CompileError):  # What cannot be parsed names nothing.
+            visit.require_used(parse_document(body.text.encode(errors="replace"), visit.path))
     return files.save(visit.root, visit.path, body.text, body.etag and body.etag.strip('"'))
 
 

@@ -50,7 +50,7 @@ class DraftTests(Draft):
 @router.post("/design/tests", dependencies=[UNAUDITED])
 def run_draft_tests(body: DraftTests, visit: ProjectGuest) -> list[FlowTestResult]:
     """Run a flow's tests on its draft."""
-    visit.require(Role.DEVELOPER, files.checked_path(body.path))
+    visit.require_draft(Role.DEVELOPER, body)
     paths = [each.path for each in _visible(visit, body.path, body.tests)]
     return flow_tests.run_on_draft(visit.project, body, paths)
 
@@ -64,7 +64,7 @@ class NewTest(Draft):
 @router.post("/tests", status_code=201)
 def save_test(body: NewTest, visit: ProjectGuest) -> files.File:
     """Save a test in which a stage must give what its preview gives now."""
-    visit.require(Role.DEVELOPER, files.checked_path(body.path))
+    visit.require_draft(Role.DEVELOPER, body)
     visit.require(Role.DEVELOPER, path := files.checked_path(path_of_test(body.name)))
     visit.note(path)
     return flow_tests.save_from_preview(visit.project, body, body.output, body.name, body.rows)

@@ -52,6 +52,6 @@ class LineageRequest(Draft):
 @router.post(f"{_IN}/design/lineage", dependencies=[UNAUDITED])
 def trace_draft_column(body: LineageRequest, visit: ProjectGuest) -> ColumnLineage:
     """The same for a column of a draft, which stands in for its file."""
-    visit.require_draft(body)
+    visit.require_draft(Role.VIEWER, body)
     paths, owner = visit.shared_paths, visit.caller.id
     return draft_lineage(visit.project, body, body.place, body.column, paths, owner)

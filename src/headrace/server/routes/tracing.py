@@ -5,7 +5,6 @@ from pydantic import Field
 
 from headrace.api import Trace, trace
 from headrace.api.tracing.tracer import traced
-from headrace.operations import files
 from headrace.operations.design.drafts import Draft
 from headrace.operations.design.previews import opened
 from headrace.operations.people.roles import Role
@@ -40,6 +39,6 @@ class DraftTraceRequest(WantedRow, Draft):
 @router.post("/design/trace", dependencies=[UNAUDITED])
 def trace_draft_row(body: DraftTraceRequest, visit: ProjectGuest) -> Trace:
     """The same, through a draft."""
-    visit.require(Role.DEVELOPER, files.checked_path(body.path))
+    visit.require_draft(Role.DEVELOPER, body)
     with opened(visit.project, body) as (outline, load_state):
         return traced(outline, load_state, body.source, body.key, ignore_state=body.ignore_state)
