@@ -183,6 +183,81 @@ def test_state_and_tables_from_different_days_are_refused(workspace, feed, resto
     assert copied(workspace) == f"{before} 3 4"
 
 
+KEYED = """
+rows: {type: read_file, path: in/1.csv}
+keyed: {type: surrogate_key, from: rows, column: sk}
+load: {type: write_table, from: keyed, connection: warehouse, table: keyed, keys: [sk], mode: upsert, action: create_if_missing}
+"""
+
+
+def lose_state(workspace):
+    shutil.rmtree(workspace.root / ".headrace")
+
+
+@pytest.mark.parametrize("source", [EVENTS, FILES], ids=["table", "files"])
+def test_a_first_load_goes_beside_other_rows_but_a_clone_asks(workspace, feed, source):
+    workspace.sql("insert into copied values (0)")
+    feed(1)
+    workspace.run(source + LOAD)
+    lose_state(workspace)
+    for _ in range(2):
+        assert "it has no saved state, but run" in workspace.failure(source + LOAD)
+    assert copied(workspace) == "0 1"
+    headrace.reset_state(workspace.root / "flow.yaml")
+    workspace.run(source + LOAD)
+    assert copied(workspace) == "0 1 1"
+
+
+@pytest.mark.parametrize(
+    "kind", ["sqlite", "mariadb", pytest.param("postgres", marks=pytest.mark.full)]
+)
+def test_a_clone_goes_on_from_where_it_is_told(workspace, connect, request, kind):
+    connect(warehouse=kind)
+    feed = request.getfixturevalue("feed")
+    workspace.sql("drop table copied")
+    stages = EVENTS + LOAD.replace("copied", "copied, action: create_if_missing")
+    feed(1)
+    workspace.run(stages)
+    lose_state(workspace)
+    feed(2)
+    assert "headrace state set" in workspace.failure(stages)
+    headrace.set_state(workspace.root / "flow.yaml", 1)
+    workspace.run(stages)
+    assert copied(workspace) == "1 2"
+
+
+@pytest.mark.parametrize(
+    ("more", "statement"),
+    [("", "delete from copied"), (", mode: upsert, keys: [id]", "select 1")],
+    ids=["emptied", "upsert"],
+)
+def test_a_clone_that_can_repeat_nothing_starts_again(workspace, feed, more, statement):
+    stages = EVENTS + LOAD.replace("copied", f"copied{more}")
+    feed(1)
+    workspace.run(stages)
+    lose_state(workspace)
+    workspace.sql(statement)
+    workspace.run(stages)
+    assert copied(workspace) == "1"
+
+
+def test_a_clone_does_not_give_old_keys_again(workspace, feed):
+    feed(1)
+    workspace.run(KEYED)
+    lose_state(workspace)
+    assert "Stage keyed: it has no saved state" in workspace.failure(KEYED)
+
+
+@pytest.mark.parametrize("path", ["out/all.csv", "out/all.csv/"])
+def test_a_clone_does_not_append_old_rows_to_a_file(workspace, feed, path):
+    stages = to_file(path, more=", if_exists: append")
+    feed(1)
+    workspace.run(stages)
+    workspace.run(stages.replace(EVENTS, FILES))
+    lose_state(workspace)
+    assert f"{path} is there already" in workspace.failure(stages)
+
+
 def test_dated_names_leave_one_row_in_the_ledger(workspace, feed):
     stages = to_file("out/${D}.csv", EVENTS.replace(", incremental: {column: id}", "")) + LOAD
     for day in DAYS:

@@ -131,6 +131,10 @@ class Database(ABC):
         """The run that last published `subject`. Asked after `begin`, by a run that will sign."""
         return None
 
+    def has_rows(self, table: TableName) -> bool:
+        """Asked after `begin`, and only where `signer` has named a run."""
+        return True
+
     @abstractmethod
     def commit(self) -> None: ...
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import sha256
 from typing import ClassVar
 
 from headrace.connectors.tables import Load
@@ -132,6 +133,10 @@ class LoadStatements:
         return (
             f"DELETE FROM {self.table} AS t WHERE EXISTS (SELECT 1 FROM {source} WHERE {matched})"
         )
+
+
+def ledger_subject(*names: str) -> str:
+    return sha256("\n".join(names).encode(errors="replace")).hexdigest()[:32]
 
 
 def signature(dialect: Dialect, ledger: str, subject: str, run: str) -> list[str]:

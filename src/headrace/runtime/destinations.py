@@ -27,6 +27,11 @@ class Destination:
     def files(self) -> list[FileStep]:
         return self.step.parts if isinstance(self.step, FolderStep) else [self.step]
 
+    def is_there(self) -> bool:
+        if self.target.part_suffix is not None:
+            return bool(_parts(self.store, self.target.path))
+        return self.file_to_keep() is not None
+
     def file_to_keep(self) -> StoredFile | None:
         """The file whose rows come before the new ones."""
         target, store = self.target, self.store

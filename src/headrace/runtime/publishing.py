@@ -75,7 +75,8 @@ def _reload(step: TablesStep, session: Session, recorder: Recorder) -> None:
     for load, supply in zip(step.loads, supplies, strict=True):
         database.load(load, supply)
     assert step.subject is not None
-    database.sign(step.subject, recorder.run.id)
+    for subject in (step.subject, *step.feeders):
+        database.sign(subject, recorder.run.id)
 
 
 def find_landed(entry: Entry, session: Session, run_id: str) -> None:

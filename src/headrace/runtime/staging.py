@@ -4,18 +4,19 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from headrace.compiler.compiled import Compiled
 from headrace.compiler.work import is_own_step, spooled_targets
 from headrace.connectors.folder import LocalStore, syncing
+from headrace.connectors.statements import ledger_subject
 from headrace.connectors.store import Store, StoredFile
 from headrace.connectors.tables import Load
 from headrace.engines.execution import Execution
 from headrace.engines.work import Reading
 from headrace.model.errors import HeadraceError, RunError, counted
 from headrace.runtime.destinations import Destination, destinations
+from headrace.runtime.first_loads import FirstLoads
 from headrace.runtime.recorder import Recorder
 from headrace.runtime.supervision import Spoiled, Supervisor, prefixed
 from headrace.runtime.supplies import copy_inside, count_copy, spool_file, supply_for
@@ -52,8 +53,7 @@ def _ledger_subject(recorder: Recorder, step: TablesStep, *, has_state: bool) ->
     """Runs with one subject share a claim and settle each other, so only the latest is kept."""
     run, tables = recorder.run, sorted(".".join(load.table) for load in step.loads)
     names = ["state", run.flow, run.environment or ""] if has_state else ["tables", *tables]
-    text = "\n".join([recorder.database.project_id, *names])
-    return sha256(text.encode(errors="replace")).hexdigest()[:32]
+    return ledger_subject(recorder.database.project_id, *names)
 
 
 def stage_targets(supervisor: Supervisor, recorder: Recorder) -> Entry:
@@ -66,8 +66,11 @@ def stage_targets(supervisor: Supervisor, recorder: Recorder) -> Entry:
     )
     transactions = [step for step in entry.steps if isinstance(step, TablesStep)]
     signatures = Signatures(SavedStates(recorder.database), run.flow, run.environment)
+    first_loads = FirstLoads(compiled, signatures.saved, set(new_state))
+    first_loads.check_files(files)
     for each in transactions if new_state or len(entry.steps) > 1 else ():
         each.subject = _ledger_subject(recorder, each, has_state=bool(new_state))
+        each.feeders = first_loads.subjects
     if new_state and transactions:
         databases = [outline.session.identity(step.connection) for step in transactions]
         new_state[signatures.key] = signatures.after(run.id, databases)
@@ -78,9 +81,9 @@ def stage_targets(supervisor: Supervisor, recorder: Recorder) -> Entry:
     # Transactions open last: DDL would commit them, and they hold locks.
     for step in sorted(entry.steps, key=lambda step: isinstance(step, TablesStep)):
         if isinstance(step, NewTableStep):
-            staging.new_table(step)
+            staging.new_table(step, [] if transactions else first_loads.subjects)
         elif isinstance(step, TablesStep):
-            staging.tables(step, signatures if new_state else None)
+            staging.tables(step, signatures if new_state else None, first_loads)
     for _, read in compiled.effects(FilesRead):
         _require_unchanged(outline.session.store(read.connection), read.files)
     recorder.run.rows_moved = staging.rows_moved()
@@ -198,12 +201,20 @@ class _Staging:
                 with self._working_on(name, f"table {target.load.table[-1]}"):
                     self.supplies[name] = workers.sent_ahead(target, self.supplies[name])
 
-    def new_table(self, step: NewTableStep) -> None:
+    def new_table(self, step: NewTableStep, feeders: Sequence[str]) -> None:
+        """`feeders` are signed ahead, since the table's rename has no transaction."""
         database, load = self.session.database(step.connection), step.load
         with self._working_on(load.stage, f"table {load.table[-1]}"):
             self._check(load, database.stage_table(load, self.supplies[load.stage], self.run.id))
+            if feeders and load.preparation == "create":
+                database.begin(will_sign=True)
+                for subject in feeders:
+                    database.sign(subject, self.run.id)
+                database.commit()
 
-    def tables(self, step: TablesStep, signatures: Signatures | None) -> None:
+    def tables(
+        self, step: TablesStep, signatures: Signatures | None, first_loads: FirstLoads
+    ) -> None:
         database = self.session.database(step.connection)
         spooled = {target.load.stage for target in spooled_targets(self.compiled)}
         for load in step.loads:
@@ -215,13 +226,14 @@ class _Staging:
         database.begin(will_sign=step.subject is not None)
         if signatures and step.subject:
             _require_in_step(signatures, database.signer(step.subject), step)
+            first_loads.check_tables(database, step.loads)
         for load in step.loads:
             with self._working_on(load.stage, f"table {load.table[-1]}"):
                 self._check(load, database.load(load, self.supplies[load.stage]))
         with self._working_on(step.loads[-1].stage, ", ".join(step.targets)):
             database.end_loads()
-        if step.subject:
-            database.sign(step.subject, self.run.id)
+        for subject in (step.subject, *step.feeders) if step.subject else ():
+            database.sign(subject, self.run.id)
 
     def _check(self, load: Load, landed: int) -> None:
         """Compare the rows that landed with those sent, which a stream has only now counted."""

@@ -28,6 +28,8 @@ class TablesStep(_Step):
     loads: list[Load]
     subject: str | None = None
     """Set if its transaction also writes the run's id to the ledger, under this name."""
+    feeders: list[str] = []
+    """Further names under which it does so, one for each stage whose saved state moves."""
 
     @property
     def targets(self) -> list[str]:

@@ -49,6 +49,19 @@ class SavedStates:
             raise Mistake(message, "state-moved")
         return self._read(key)
 
+    def knows(self, key: StateKey) -> bool:
+        """Whether state was ever saved, set or reset."""
+        return self._has(self._inherited(key))
+
+    def knows_targets(self, key: StateKey) -> bool:
+        """Whether the same holds for any source of a key's targets."""
+        sql = "SELECT 1 FROM saved_state WHERE target = ? LIMIT 1"
+        return any(self.database.ask(sql, [target]) for target in key.targets)
+
+    def _has(self, key: StateKey) -> bool:
+        sql = f"SELECT 1 FROM saved_state WHERE {_KEY}"
+        return any(self.database.ask(sql, row) for row in _rows_of(key))
+
     def _read(self, key: StateKey) -> SavedState | None:
         found = [self._of_target(row) for row in _rows_of(key)]
         if any(each != found[0] for each in found):
@@ -74,10 +87,7 @@ class SavedStates:
 
     def _kin(self, key: StateKey) -> list[StateKey]:
         """For a key without state, those under which the same stage may have saved it."""
-        own = (
-            self.database.ask(f"SELECT 1 FROM saved_state WHERE {_KEY}", r) for r in _rows_of(key)
-        )
-        if key.origin is None or any(own):
+        if key.origin is None or self._has(key):
             return []
         found = self.database.ask(
             f"SELECT flow, source, json_group_array(target), json_extract(summary, '$.{_ORIGIN}') o"

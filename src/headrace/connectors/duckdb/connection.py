@@ -203,6 +203,11 @@ class DuckDbDatabase(Database):
         found = self.describe((LEDGER,)) and self._rows(signer_query(DIALECT, LEDGER, subject))
         return str(found[0][0]) if found else None
 
+    def has_rows(self, table: TableName) -> bool:
+        return bool(
+            self.describe(table) and self._rows(f"SELECT 1 FROM {DIALECT.quote(*table)} LIMIT 1")
+        )
+
     def commit(self) -> None:
         self._rows("COMMIT")
 

@@ -295,6 +295,10 @@ class ServerDatabase(Database):
         found = self.client.rows(signer_query(self.dialect, ledger, subject))
         return str(found[0][0]) if found else None
 
+    def has_rows(self, table: TableName) -> bool:
+        counting = f"SELECT COUNT(*) FROM {self.dialect.quote(*table)}"
+        return bool(self.describe(table) and int(self.client.rows(counting)[0][0]))
+
     def commit(self) -> None:
         self.client.commit()
         self._in_transaction = False
