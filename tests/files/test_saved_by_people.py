@@ -1,9 +1,11 @@
 """Each file gives what the clean one does, or names the setting with which it will."""
 
+import io
 import re
 from pathlib import Path
 
 import pytest
+import xlsxwriter
 
 import headrace
 from headrace.connectors.formats import blocks
@@ -74,6 +76,31 @@ def test_a_row_of_totals_is_not_counted_again(files, monkeypatch, block_bytes, t
     assert files.rows(content, columns=columns, skip_footer=1) == CLEAN
     assert len(files.rows(content, skip_footer=0)) == 3
     assert headrace.diff("in.csv", "in.csv", project=files.workspace.root).same == 3
+
+
+@pytest.mark.parametrize("block_bytes", [8, 1 << 20])
+@pytest.mark.parametrize(
+    ("below", "count"),
+    [
+        ("Total,1187.50\n,\nSource: the ledger,\n", 2),
+        ("Total,1187.50\r\rPrinted:,2024-03-01\rPage 1\r", 3),
+        ('Subtotal,1187.50\nTax,0\nTotal,1187.50\n"Two\nlines",\n', 4),
+    ],
+)
+def test_totals_are_found_above_a_footer(files, monkeypatch, block_bytes, below, count):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", block_bytes)
+    content = f"item,amount\npen,1200.00\nink,-12.50\n{below}"
+    assert re.search(f"line 4.*`skip_footer: {count}`", files.error(content), re.DOTALL)
+    assert files.rows(content, skip_footer=count) == CLEAN
+
+
+def test_a_sheets_totals_are_found_above_a_footer(files):
+    with xlsxwriter.Workbook(content := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate([["a", "b"], ["pen", 2], ["Total", 2], [], ["Page 1"]]):
+            sheet.write_row(number, 0, row)
+    assert "set `skip_footer: 2`" in files.error(content.getvalue(), "in.xlsx")
+    assert files.rows(content.getvalue(), "in.xlsx", skip_footer=2) == ["pen|2"]
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,10 @@ unseen, so a block that may have one is first sorted record by record (`sorting.
 """
 
 import codecs
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 
 import pyarrow as pa
 from pyarrow import csv
@@ -25,12 +25,12 @@ from headrace.connectors.formats.base import (
     Writing,
 )
 from headrace.connectors.formats.delimited_output import delimited_writing
-from headrace.connectors.formats.footer import Chunk, without_footer
+from headrace.connectors.formats.footer import Chunk, has_records, records_backwards, without_footer
 from headrace.connectors.formats.header import find_layout
 from headrace.connectors.formats.options import ReadOptions, WriteOptions
 from headrace.connectors.formats.records import line_count, unquoted
 from headrace.connectors.formats.shortcut import Shortcut, Types, is_worthwhile, with_decimals
-from headrace.connectors.formats.trimmings import totals_problem
+from headrace.connectors.formats.trimmings import LAST_ROWS, totals_among
 from headrace.connectors.store import Store, StoredFile
 from headrace.expressions.tree import Column
 
@@ -70,32 +70,32 @@ class DelimitedReader(FileReader):
                 yield partial(self._sorted_part, chunk, wanted, shortcut, problems=totals)
 
     def _with_totals(self, chunks: Iterator[Chunk]) -> Iterator[tuple[Chunk, dict[int, str]]]:
-        """Each chunk, with the place and the problem of the file's last row if that has totals."""
-        has_value = re.compile(b"[^%s]" % re.escape(self._blanks)).search
+        """Each chunk, with the place and the problem of the file's totals if it has those."""
         held: list[Chunk] = []
-        filled = 0
         for chunk in chunks:
-            if any(map(has_value, [chunk] if isinstance(chunk, bytes) else chunk)):
+            if not self.options.watches_for_totals or has_records(chunk, LAST_ROWS, self._blanks):
                 yield from ((each, {}) for each in held)
-                held, filled = [], filled + 1
+                held = []
             held.append(chunk)
-        for place, chunk in enumerate(held):
-            is_last = filled and not place and self.options.watches_for_totals
-            yield chunk, self._totals_in(chunk, has_rows_above=filled > 1) if is_last else {}
+        found = self._totals_in(held) if self.options.watches_for_totals else {}
+        yield from ((chunk, found.get(number, {})) for number, chunk in enumerate(held))
 
-    def _totals_in(self, chunk: Chunk, *, has_rows_above: bool) -> dict[int, str]:
-        if isinstance(chunk, list):
-            place = max(n for n, each in enumerate(chunk) if each.strip(self._blanks))
-            above, last = b"".join(chunk[:place]), chunk[place]
-        else:
-            filled = chunk.rstrip(self._blanks)
-            start = max(filled.rfind(b"\n"), filled.rfind(b"\r")) + 1
-            above, last = filled[:start], filled[start:]
-        cells = (unquoted(field).decode(errors="replace") for field in self.syntax.fields(last))
-        problem = totals_problem(cells)
-        if not problem or not (has_rows_above or above.strip(self._blanks)):
+    def _totals_in(self, chunks: list[Chunk]) -> dict[int, dict[int, str]]:
+        backwards = (
+            (number, start, record)
+            for number in reversed(range(len(chunks)))
+            for start, record in records_backwards(chunks[number], self._blanks)
+        )
+        last = list(islice(backwards, LAST_ROWS))[::-1]
+        fields = (map(unquoted, self.syntax.fields(record)) for *_, record in last)
+        totals = totals_among([[each.decode(errors="replace") for each in row] for row in fields])
+        if totals is None:
             return {}
-        return {place if isinstance(chunk, list) else line_count(above): problem}
+        number, start, _ = last[totals[0]]
+        chunk = chunks[number]
+        return {
+            number: {start if isinstance(chunk, list) else line_count(chunk[:start]): totals[1]}
+        }
 
     def _chunks(self) -> Iterator[Chunk]:
         unfinished = b""

@@ -22,7 +22,7 @@ from headrace.connectors.formats.options import ReadOptions, WriteOptions
 from headrace.connectors.formats.record_arrays import Problems
 from headrace.connectors.formats.shortcut import converted
 from headrace.connectors.formats.tidying import with_nulls
-from headrace.connectors.formats.trimmings import header_below_details, totals_problem
+from headrace.connectors.formats.trimmings import LAST_ROWS, header_below_details, totals_among
 from headrace.connectors.store import Store, StoredFile
 from headrace.expressions.tree import Column
 from headrace.model.errors import Mistake, counted
@@ -136,10 +136,11 @@ class ExcelReader(FileReader):
         from headrace.connectors.formats.excel_cells import UNWORKED, UNWORKED_ADVICE
 
         problems, required = Problems(), set(map(fold, self.expected.required))
-        if self.options.watches_for_totals and len(self._sheet.filled_rows(rows.start)) > 1:
-            is_last = compute.equal(pa.arange(rows.start, rows.stop), rows.stop - 1)
-            if problem := totals_problem(self._sheet.row(rows.stop - 1)):
-                problems.add(is_last, problem)
+        if self.options.watches_for_totals:
+            last = self._sheet.filled_rows(rows.start)[-LAST_ROWS:].to_pylist()
+            if totals := totals_among(list(map(self._sheet.row, last))):
+                place, problem = totals
+                problems.add(compute.equal(pa.arange(rows.start, rows.stop), last[place]), problem)
         for column, place in zip(self.columns, self._places, strict=True):
             if place in self._sheet.errors and (
                 self.expected.wants_others or fold(column.name) in required

@@ -14,6 +14,31 @@ _LINE = re.compile(rb"[^\r\n]+")
 _COUNT = re.compile(r"[0-9]{1,30}|[0-9]{1,3}(?:[,.' ][0-9]{3}){1,9}")
 
 
+def has_records(chunk: Chunk, count: int, blanks: bytes) -> bool:
+    records = chunk if isinstance(chunk, list) else (m[0] for m in _LINE.finditer(chunk))
+    return len(list(islice((each for each in records if each.strip(blanks)), count))) == count
+
+
+def records_backwards(chunk: Chunk, blanks: bytes) -> Iterator[tuple[int, bytes]]:
+    """Those that have more than `blanks`, each with the index in the chunk at which it starts."""
+    if isinstance(chunk, list):
+        yield from ((n, chunk[n]) for n in reversed(range(len(chunk))) if chunk[n].strip(blanks))
+        return
+    end = len(chunk)
+    while end := _filled_end(chunk, end, blanks):
+        feed = chunk.rfind(b"\n", 0, end) + 1
+        start = max(feed, chunk.rfind(b"\r", feed, end) + 1)
+        yield start, chunk[start:end]
+        end = start
+
+
+def _filled_end(block: bytes, end: int, blanks: bytes) -> int:
+    """As `rstrip` would, without copying the block."""
+    while end and block[end - 1] in blanks:
+        end -= 1
+    return end
+
+
 def without_footer(reader: FileReader, chunks: Iterable[Chunk], blanks: bytes) -> Iterator[Chunk]:
     """Sets the reader's `footer`. A record that has only `blanks` does not count as one of it."""
     size = reader.options.skip_footer
@@ -22,8 +47,7 @@ def without_footer(reader: FileReader, chunks: Iterable[Chunk], blanks: bytes) -
         return
     held: list[Chunk] = []
     for chunk in chunks:
-        records = chunk if isinstance(chunk, list) else (m[0] for m in _LINE.finditer(chunk))
-        if len(list(islice((each for each in records if each.strip(blanks)), size))) == size:
+        if has_records(chunk, size, blanks):
             yield from held
             held = []
         held.append(chunk)

@@ -1,7 +1,7 @@
 """Tells what people put around a table from its header and its rows."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 _LABEL = re.compile(
     r"((grand|sub)[- ]?)?(totals?|totale|totaal|totalt|sum|summe|summa|somme|razem)"
@@ -9,6 +9,8 @@ _LABEL = re.compile(
     re.IGNORECASE,
 )
 _AMOUNT = re.compile(r"\W*([A-Z]{3}\W*)?[0-9][0-9.,'\s]*\W*([A-Z]{3})?")
+LAST_ROWS = 8
+"""How many rows at a table's end show whether it has totals."""
 NUMBER_LIKE = re.compile(r"[-+(]?[0-9][-0-9.,/: ]*\)?")
 
 
@@ -32,12 +34,19 @@ def header_below_details(rows: Mapping[int, Sequence[str]]) -> int | None:
     return None
 
 
-def totals_problem(cells: Iterable[str]) -> str | None:
-    """Why a table's last row is bad, if it has only a word such as Total, then numbers."""
-    label, *amounts = [each for each in map(str.strip, cells) if each] or [""]
-    if amounts and _LABEL.fullmatch(label.rstrip(": ")) and all(map(_AMOUNT.fullmatch, amounts)):
-        return (
-            f"'{label}' looks like a row of totals; set `skip_footer: 1`, or to read it as data,"
-            " `skip_footer: 0`"
-        )
-    return None
+def totals_among(rows: Sequence[Sequence[str]]) -> tuple[int, str] | None:
+    """The place and the problem of the totals among a table's last rows that have values.
+
+    Below totals there are only notes or further totals, and above them at least one row.
+    """
+    found = None
+    for place in range(len(rows) - 1, max(len(rows) - LAST_ROWS, 0), -1):
+        label, *values = [each for each in map(str.strip, rows[place]) if each] or [""]
+        if values and _LABEL.fullmatch(label.rstrip(": ")) and all(map(_AMOUNT.fullmatch, values)):
+            advice = (
+                f"set `skip_footer: {len(rows) - place}`, or to read it as data, `skip_footer: 0`"
+            )
+            found = place, f"'{label}' looks like a row of totals; {advice}"
+        elif values and not label.endswith(":") and not found:
+            break
+    return found

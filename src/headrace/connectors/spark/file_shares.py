@@ -22,6 +22,7 @@ from headrace.connectors.formats.base import Expected, FileReader, compression_o
 from headrace.connectors.formats.delimited import DelimitedReader
 from headrace.connectors.formats.json_lines import JsonLinesReader
 from headrace.connectors.formats.parquet import ParquetReader
+from headrace.connectors.formats.trimmings import LAST_ROWS
 from headrace.connectors.spark.tasks import Batches, unseen
 from headrace.connectors.store import Store, StoredFile
 from headrace.model.errors import RunError
@@ -201,14 +202,14 @@ def _surveyed(store: Store, reader: FileReader, is_last: bool) -> tuple[int, boo
             lines += block.count(b"\n")
             if b"\r" in block:
                 lines += block.count(b"\r") - block.count(b"\r\n")
-            if filled < 2:
-                filled += len(block.translate(None, blanks).split(None, 2))
+            if filled < LAST_ROWS:
+                filled += len(block.translate(None, blanks).split(None, LAST_ROWS))
             if syntax and (unfinished or not syntax.has_only_single_lines(block)):
                 _, unfinished = syntax.split_finished(unfinished + block)
             if len(unfinished) > MAX_RECORD_BYTES:
                 break
     # The first piece must get past the header, and the last must show whether totals end the file.
-    return lines, filled >= 2 if is_last else lines > 0 and not unfinished
+    return lines, filled >= LAST_ROWS if is_last else lines > 0 and not unfinished
 
 
 def _text_pieces(source: FileSet, cuts: dict[int, list[int]], each: Mapper) -> Iterator[_Piece]:
