@@ -27,6 +27,14 @@ def test_a_type_is_inferred_from_every_row_and_a_declaration_wins(workspace):
     assert workspace.preview(stages, "first") == ["7|1.0|007|1"]
 
 
+def test_a_found_heading_does_not_take_the_place_of_null(workspace):
+    pivot = (
+        "wide: {type: pivot, from: rows, values: n, by: shop, find_headings: true, others: drop}"
+    )
+    (problem,) = workspace.problems(ROWS.replace("'null'", "'NULL'") + pivot)
+    assert "both nulls and the text NULL" in problem.message
+
+
 def test_a_single_partition_is_written_without_its_column(workspace):
     workspace.write("in.csv", "shop,n\n../x,1\n../x,2\n")
     workspace.run("""

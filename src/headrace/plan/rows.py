@@ -162,7 +162,9 @@ class Rows:
         rows, grouping = self.computed(*map(build.unpadded, keys))
         padded = [key for key in keys if key.type.kind is Kind.CHAR]
         rows, made = rows._measured([*measures, *(build.call("min", k.type, k) for k in padded)])
-        results, spellings = tuple(made)[: len(measures)], tuple(made)[len(measures) :]
+        results, least = tuple(made)[: len(measures)], tuple(made)[len(measures) :]
+        spellings = [Column(c.type, key.name) for key, c in zip(padded, least, strict=True)]
+        made = dict(zip((*results, *spellings), made.values(), strict=True))
         spelled = dict(zip(padded, spellings, strict=True))
         shown = tuple(spelled.get(key, key) for key in keys)
         operator = Aggregate(rows.operator, tuple(dict.fromkeys(grouping)), made, order)

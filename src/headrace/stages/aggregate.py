@@ -5,18 +5,18 @@ from pydantic import Field, model_validator
 
 from headrace.expressions import build
 from headrace.expressions.binder import Grouping
-from headrace.expressions.failures import Failure, Splitter, first_of
 from headrace.expressions.syntax import Name
-from headrace.expressions.tree import Call, Column, Expr, columns_in
+from headrace.expressions.tree import Column, Expr
 from headrace.model.controls import Card, ColumnNames, Hint, NewColumn
 from headrace.model.errors import Mistake
 from headrace.model.names import fold, require_distinct
 from headrace.model.settings import Expression
 from headrace.model.types import DataType
 from headrace.plan.operators import RANKING_MEASURES
-from headrace.plan.rows import ROW_COUNT, Rows
+from headrace.plan.rows import ROW_COUNT
 from headrace.stages.base import ExpressionStage, Outputs
 from headrace.stages.context import Context
+from headrace.stages.measuring import Measures, as_input
 
 
 class Aggregate(ExpressionStage):
@@ -57,7 +57,7 @@ class Aggregate(ExpressionStage):
         spelled = zip(self.group_by, keys, strict=True)
         stand_ins = {fold(name): Column(key.type, name) for name, key in spelled}
         is_misspelt = bool(context.mistakes)
-        measures: dict[Column, Call] = {}
+        measures = Measures()
         of_row = context.scope(context.input)
 
         def of_group(name: Name) -> Expr:
@@ -74,17 +74,14 @@ class Aggregate(ExpressionStage):
         def measure(primitive: str, data_type: DataType, *arguments: build.Operand) -> Expr:
             if primitive in RANKING_MEASURES:
                 raise Mistake("This gives a value for each row, so use it in a window stage.")
-            call = build.call(primitive, data_type, *arguments)
-            column = Column(call.type, primitive)
-            measures[column] = call
-            return column
+            return measures.add(primitive, data_type, *arguments)
 
         binder = context.binder(of_group, Grouping(of_row, measure, context.goes_on_after_bad_rows))
         values = {
             name: context.expression(text, binder, ("columns", name))
             for name, text in self.columns.items()
         }
-        rows, calls = check_arguments(context, values, measures)
+        rows, calls = measures.checked(context, values)
         rows, order = rows.ordered()
         counts = [] if keys or self.row_if_empty else [ROW_COUNT]
         rows, shown_keys, results = rows.grouped(keys, *calls, *counts, order=order)
@@ -92,28 +89,5 @@ class Aggregate(ExpressionStage):
             rows, results = rows.where(build.less(0, results[-1])), results[:-1]
         meanings = zip((*stand_ins.values(), *measures), (*shown_keys, *results), strict=True)
         rows = rows.defining(dict(meanings))
-        rows, columns = context.checked(_as_input(rows, context.input, stand_ins), values.items())
+        rows, columns = context.checked(as_input(rows, context.input, stand_ins), values.items())
         return replace(rows.showing([*stand_ins.values(), *columns]), is_open=is_misspelt)
-
-
-def check_arguments(
-    context: Context, values: dict[str, Expr], measures: dict[Column, Call]
-) -> tuple[Rows, list[Call]]:
-    """Reject the rows on which an aggregate's argument fails, before any group sees them."""
-    splitter = Splitter()
-    failures: list[Failure] = []
-    for name, value in values.items():
-        used = (measures[column] for column in columns_in([value]) if column in measures)
-        failures += [found.about(name) for found in map(splitter.failure, used) if found]
-    calls = [
-        replace(call, arguments=tuple(map(splitter.value, call.arguments)))
-        for call in measures.values()
-    ]
-    return context.reject(context.input, first_of(failures)), calls
-
-
-def _as_input(groups: Rows, source: Rows, keys: dict[str, Column]) -> Rows:
-    """Groups in the shape of the input, as `rejects` has it."""
-    values = [(c.name, keys.get(fold(c.name)) or build.null(c.type)) for c in source.columns]
-    rows, columns = groups.named(values)
-    return rows.showing(columns)

@@ -14,9 +14,9 @@ from headrace.model.settings import Expression
 from headrace.model.types import DataType
 from headrace.plan.operators import RANKING_MEASURES, Order
 from headrace.plan.rows import Columns, Rows
-from headrace.stages.aggregate import check_arguments
 from headrace.stages.base import ExpressionStage, Outputs
 from headrace.stages.context import Context
+from headrace.stages.measuring import Measures
 from headrace.stages.ordering import sort_keys
 
 _ONLY_OF_GROUPS = (
@@ -78,13 +78,11 @@ class Window(ExpressionStage):
         source = context.input
         groups = context.columns(source, self.group_by, "group_by")
         ordering = sort_keys(context, source, self.by, "by")
-        measures: dict[Column, Call] = {}
+        measures = Measures()
 
         def measure(primitive: str, data_type: DataType, *arguments: build.Operand) -> Expr:
             self._require_possible(primitive, source)
-            call = build.call(primitive, data_type, *arguments)
-            measures[column := Column(call.type, primitive)] = call
-            return column
+            return measures.add(primitive, data_type, *arguments)
 
         of_row = context.scope(source)
         binder = context.binder(of_row, Grouping(of_row, measure, context.goes_on_after_bad_rows))
@@ -92,7 +90,7 @@ class Window(ExpressionStage):
             name: context.expression(text, binder, ("columns", name))
             for name, text in self.columns.items()
         }
-        rows, calls = check_arguments(context, values, measures)
+        rows, calls = measures.checked(context, values)
         scopes: dict[_Scope, dict[Column, Call]] = defaultdict(dict)
         for column, call in zip(measures, calls, strict=True):
             scopes[self._scope(call.primitive)][column] = call

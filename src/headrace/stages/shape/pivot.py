@@ -8,17 +8,17 @@ from headrace.expressions.binder import Grouping
 from headrace.expressions.catalogue import CATALOGUE
 from headrace.expressions.counting import floor_divide, floor_mod, minus
 from headrace.expressions.failures import Failure
-from headrace.expressions.tree import Call, Column, Expr
+from headrace.expressions.tree import Column, Expr
 from headrace.model.controls import Card, ColumnName, ColumnNames, Hint, NewColumn
 from headrace.model.errors import Mistake
+from headrace.model.names import fold, require_distinct
 from headrace.model.settings import AnyText
-from headrace.model.types import DataType
 from headrace.plan.rows import ROW_COUNT, ROW_NUMBER, Columns, Rows
 from headrace.stages.base import Outputs, RejectingStage
 from headrace.stages.checks import forbid
 from headrace.stages.constants import TextOrNull, is_constant
 from headrace.stages.context import Context, key_text, unknown_rows
-from headrace.stages.names import with_new
+from headrace.stages.measuring import Measures, as_input
 from headrace.stages.surveying import can_survey, distinct_values
 
 Cells = dict[str, Expr]
@@ -93,14 +93,14 @@ class Pivot(RejectingStage):
         is_open = self.group_by_rest and context.input.is_open
         if self.find_headings and not can_survey(context):
             for value in values:
-                self._cell(context, build.TRUE, value, {})
+                self._cell(context, build.TRUE, value, Measures())
             context.deferred.append("which headings it finds")
             return replace(unknown_rows(keys), order=None)
         if by is None:
             rows, cells, grouping = self._by_position(context.input, keys)
         else:
             (rows, cells), grouping = self._by_value(context, by, keys), keys
-        measures: dict[Column, Call] = {}
+        measures = Measures()
         results = [
             (self._name(heading, value), self._cell(context, is_here, value, measures))
             for value in values
@@ -112,7 +112,11 @@ class Pivot(RejectingStage):
         rows = rows.defining(dict(zip(measures, made, strict=False))).showing(shown[: len(keys)])
         if watched:
             _forbid_crowded(context, rows, dict(zip(cells, made[len(measures) :], strict=True)))
-        return replace(with_new(context, rows, results, "headings"), is_open=is_open)
+        with context.reporting("headings"):
+            require_distinct([*rows.names, *(name for name, _ in results)])
+        groups = as_input(rows, context.input, {fold(key.name): key for key in rows.columns})
+        groups, columns = context.checked(groups, results)
+        return replace(groups.showing([*rows.columns, *columns]), is_open=is_open)
 
     def _name(self, heading: str, value: Column) -> str:
         if self.by is None:
@@ -135,6 +139,9 @@ class Pivot(RejectingStage):
         if self.find_headings:
             found = distinct_values(context, context.input, (by,), "find_headings")
             named = {"NULL" if text is None else text: text for (text,) in found}
+            if len(named) < len(found):
+                message = f"{by.name} has both nulls and the text NULL. Name them under `headings`."
+                raise Mistake(message, "repeated-name", ("find_headings",))
         tests = [is_constant(context, by, text, "headings") for text in named.values()]
         rows, flags = context.input.computed(*tests)
         is_known = build.any_of(flags)
@@ -149,14 +156,7 @@ class Pivot(RejectingStage):
             rows = context.reject(rows, Failure(build.less(1, count), reason))
         return rows, dict(zip(named, flags, strict=True))
 
-    def _cell(
-        self, context: Context, is_here: Expr, value: Column, measures: dict[Column, Call]
-    ) -> Expr:
-        def measure(primitive: str, data_type: DataType, *arguments: build.Operand) -> Expr:
-            call = build.call(primitive, data_type, *arguments)
-            measures[column := Column(call.type, primitive)] = call
-            return column
-
+    def _cell(self, context: Context, is_here: Expr, value: Column, measures: Measures) -> Expr:
         function = CATALOGUE.find(self.aggregate or "any_value")
         assert function is not None
         if value.type.is_unknown:
@@ -165,7 +165,7 @@ class Pivot(RejectingStage):
             (coerce,) = function.coercions(1)
             given = build.when(is_here, coerce(value) if coerce else value)
             distinct = {"distinct": False} if function.wants("distinct") else {}
-            return function.make(given, group=Grouping(lambda _: value, measure), **distinct)
+            return function.make(given, group=Grouping(lambda _: value, measures.add), **distinct)
         return build.null(value.type)
 
 
