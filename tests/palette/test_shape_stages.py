@@ -65,6 +65,12 @@ def test_modify_converts_picks_and_renames(rig):
             {"column": "Region", "columns": {"A": "date"}, "widths": [1, 2]},
             "2 widths",
         ),
+        ("unpivot", {"columns": {"V": []}}, "List the columns"),
+        ("column_export", {"column": "Line", "null_text": "a,b"}, "cannot hold the delimiter"),
+        ("write_file", {"path": "x.csv", "partition_by": list(SALES)}, "No column is left"),
+        ("generate_columns", {"columns": {"n": {"step": "1e60"}}}, "at most 38 digits"),
+        ("generate_columns", {"columns": {"n": {"type": "date", "step": 10**30}}}, "days or sec"),
+        ("rank", {"by": ["ID"], "top": 10**40}, "less than or equal"),
         ("handle_nulls", {"fill": {"Amount": "none"}}, "none"),
         ("parse_json", {"column": "Region", "columns": {"a": {"path": "a..b"}}}, "Write a path"),
         ("switch", {"column": "ID", "outputs": {"a": ["1"], "b": ["1"]}}, "a also lists 1"),
@@ -110,6 +116,16 @@ def test_pivot_fails_on_a_crowded_cell_unless_it_aggregates(rig):
     assert "several rows go under N for ID = 2" in failure(rig, "p")
     add_pivot(rig, others="drop", aggregate="sum")
     assert "2|7.00|null|null" in rig.run("p")["p"]
+
+
+def test_pivot_rejects_a_group_whose_average_is_too_large(rig):
+    huge = "9" * 37
+    columns = {"K": "char(2)", "H": "varchar", "V": "decimal(38,0)"}
+    rig.source("rows", columns, "a|x|1", "a|x|2", "a|y|3", f"b|x|{huge}")
+    rig.add("p", "pivot", "rows", group_by="K", values="V", by="H", headings=["x"], aggregate="avg")
+    result = rig.run("p", "p.rejects")
+    assert (result.headers["p"], result["p"]) == (["K", "x"], ["a|1.500000"])
+    assert sorted(row.rpartition("|")[0] for row in result["p.rejects"]) == ["a|y|3", "b|null|null"]
 
 
 def test_pivot_by_position_starts_a_new_row_when_one_is_full(rig):
@@ -180,6 +196,9 @@ def test_column_import_reverses_column_export(rig, layout):
     [
         ({"widths": [2, 2]}, " 1a ", "is too long for 2 characters"),
         ({"quote": ""}, "1,a", "holds the delimiter"),
+        ({"quote": "", "delimiter": "cc"}, "1cca", "holds the delimiter"),
+        ({"quote": "", "delimiter": ";", "null_text": "b,c"}, "1;a", "would be read as null"),
+        ({"widths": [1, 3], "null_text": "b,c"}, "1a  ", "would be read as null"),
     ],
 )
 def test_column_export_never_cuts_or_splits_a_value(rig, layout, line, reason):
@@ -187,6 +206,12 @@ def test_column_export_never_cuts_or_splits_a_value(rig, layout, line, reason):
     rig.add("e", "column_export", "rows", column="Line", **layout)
     result = rig.run("e", "e.rejects")
     assert (result["e"], result["e.rejects"]) == ([line], [f"2|b,c|Line: 'b,c' {reason}"])
+
+
+def test_column_export_quotes_half_a_delimiter_and_repeats_a_column(rig):
+    rig.source("rows", {"S": "varchar"}, "a;")
+    rig.add("e", "column_export", "rows", columns=["S", "S"], column="Line", delimiter=";;")
+    assert rig.run("e")["e"] == ['"a;";;"a;"']
 
 
 def test_parse_json_keeps_every_digit(rig):

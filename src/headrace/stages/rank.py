@@ -31,7 +31,7 @@ class Rank(Stage):
         min_length=1, description="What to rank by, written as for `sort`."
     )
     top: int | None = Field(
-        default=None, ge=1, description="The most rows a group keeps. By default, all."
+        default=None, ge=1, le=10**12, description="The most rows a group keeps. By default, all."
     )
     rank_column: NewColumn | None = Field(
         default=None, description="A column to add, with the rank from 1."

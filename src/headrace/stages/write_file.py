@@ -125,6 +125,8 @@ class WriteFile(WriteOptions, RejectingStage):
             context.deferred.append(f"that the columns suit the layout of {self.path}")
             return rows
         if not rows.is_open:
+            if len(keys) == len(rows.columns) > 0:
+                raise Mistake("No column is left to write.", at=("partition_by",))
             require_known_fields(self, rows.names)
         trimmed = _trimmed(without(rows, keys).columns) if self.trim else {}
         changes = [build.negate(build.equal(old, new)) for old, new in trimmed.items()]

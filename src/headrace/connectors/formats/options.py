@@ -339,7 +339,9 @@ class ReadOptions(ParseOptions, FileOptions):
     by_position: bool = Field(
         default=False, description="Match `columns` by their order, whatever the header says."
     )
-    skip: int = Field(default=0, ge=0, description="Lines to pass over at the top of each file.")
+    skip: int = Field(
+        default=0, ge=0, le=10**9, description="Lines to pass over at the top of each file."
+    )
     skip_footer: int | None = Field(
         default=None,
         ge=0,

@@ -15,7 +15,7 @@ from headrace.expressions.tree import Expr, Literal
 from headrace.model.controls import Hint, NewColumn
 from headrace.model.errors import Mistake
 from headrace.model.settings import AnyText, Settings, TypeName
-from headrace.model.types import BINARY, BOOLEAN, VARCHAR, DataType, Kind, parse_type
+from headrace.model.types import BINARY, BOOLEAN, MAX_DIGITS, VARCHAR, DataType, Kind, parse_type
 from headrace.model.values import parse_value
 from headrace.plan.rows import Rows
 from headrace.stages.chance import RANGE, draw
@@ -24,6 +24,8 @@ from headrace.stages.names import with_new
 
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 _USUAL_CHOICES = 1000
+_LONGEST_STEP = 10**8
+"""A bigint holds this times any row's number."""
 
 
 class Generator(Settings):
@@ -55,8 +57,12 @@ class Generator(Settings):
         data_type = parse_type(self.type)
         for text in self.values:
             parse_value(text, data_type)
-        if (data_type.is_dated or data_type.has_clock) and self.step != int(self.step):
-            raise Mistake("Give a whole number of days or seconds.", at=("step",))
+        if len(f"{abs(self.step):f}".replace(".", "")) > MAX_DIGITS:
+            raise Mistake(f"A step has at most {MAX_DIGITS} digits.", at=("step",))
+        is_timed = data_type.is_dated or data_type.has_clock
+        if is_timed and (self.step != int(self.step) or abs(self.step) > _LONGEST_STEP):
+            message = f"Give a whole number of days or seconds, up to {_LONGEST_STEP:,}."
+            raise Mistake(message, at=("step",))
         return self
 
     def value(self, before: Expr, seed: str) -> Expr:

@@ -8,6 +8,7 @@ from headrace.expressions.build import call
 from headrace.expressions.conversion import shown
 from headrace.expressions.tree import Column, Expr
 from headrace.model.controls import Card, ColumnNames, Hint, NewColumn
+from headrace.model.errors import Mistake
 from headrace.model.names import require_distinct
 from headrace.model.types import VARCHAR
 from headrace.stages.base import Outputs, RejectingStage
@@ -19,8 +20,8 @@ from headrace.stages.shape._records import RecordLayout
 class ColumnExport(RecordLayout, RejectingStage):
     """Joins columns into one text, as `write_file` makes a line. `column_import` reverses it.
 
-    A value that is too long for its width, or that holds the delimiter where there are no quotes,
-    is a bad row.
+    A value that is too long for its width is a bad row. So is one without quotes that holds the
+    delimiter, or that would be read as null.
     """
 
     card = Card(
@@ -44,7 +45,10 @@ class ColumnExport(RecordLayout, RejectingStage):
 
     def lower(self, context: Context) -> Outputs:
         rows = context.input
-        sources = context.columns(rows, self.columns, "columns") or rows.columns
+        listed = (context.column(rows, name, "columns", n) for n, name in enumerate(self.columns))
+        sources = tuple(listed) or rows.columns
+        if not self.widths and self.delimiter in self.null_text:
+            raise Mistake("This cannot hold the delimiter.", at=("null_text",))
         if not rows.is_open:
             self.require_widths(len(sources))
         others = rows if self.keep else without(rows, sources)
@@ -60,26 +64,35 @@ class ColumnExport(RecordLayout, RejectingStage):
         return rows.showing([*others.columns, *record])
 
     def _padded(self, column: Column, width: int) -> Expr:
-        text = build.shared(build.coalesce(spelled(column, self), self.null_text))
+        text = build.shared(build.coalesce(self._bare(spelled(column, self)), self.null_text))
         padded = call(
             "pad_left" if column.type.is_number else "pad_right", VARCHAR, text, width, " "
         )
         is_long = build.test("longer_than", text, width)
         return build.guard(padded, is_long, shown(text), f" is too long for {width} characters")
 
+    def _bare(self, text: Expr) -> Expr:
+        if not self.null_text.strip():
+            return text
+        text = build.shared(text)
+        is_mistakable = build.equal(text, self.null_text)
+        return build.guard(text, is_mistakable, shown(text), " would be read as null")
+
     def _field(self, column: Column) -> Expr:
         text = build.shared(spelled(column, self))
         quote = self.quote
+        # A reader would find `||` too early after `a|`.
+        followed = build.concat(text, self.delimiter[:-1]) if self.delimiter[1:] else text
+        is_split = build.test("contains", followed, self.delimiter)
         quoted = build.concat(quote, call("replace", VARCHAR, text, quote, quote * 2), quote)
         if self.quote_all and quote:
             field = quoted
         elif is_plainly_spelled(column, self, self.delimiter):
             field = text
         elif quote:
-            marks = [build.test("contains", text, each) for each in (self.delimiter, quote)]
+            marks = [is_split, build.test("contains", text, quote)]
             is_mistakable = build.any_of([*marks, build.test("in", text, "", self.null_text)])
             field = build.when(is_mistakable, quoted, text)
         else:
-            is_split = build.test("contains", text, self.delimiter)
-            field = build.guard(text, is_split, shown(text), " holds the delimiter")
+            field = build.guard(self._bare(text), is_split, shown(text), " holds the delimiter")
         return build.coalesce(field, self.null_text)

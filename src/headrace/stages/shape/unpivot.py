@@ -5,6 +5,7 @@ from headrace.expressions.coercion import unify
 from headrace.expressions.counting import plus, small
 from headrace.expressions.tree import Expr
 from headrace.model.controls import Card, ColumnNames, NewColumn
+from headrace.model.errors import Mistake
 from headrace.model.types import UNKNOWN
 from headrace.plan.rows import Columns, counting
 from headrace.stages.base import Outputs, RejectingStage
@@ -44,6 +45,8 @@ class Unpivot(RejectingStage):
     keep_sources: bool = Field(default=False, description="Also repeat the listed columns.")
 
     def lower(self, context: Context) -> Outputs:
+        if not any(self.columns.values()):
+            raise Mistake("List the columns that a new one takes in turn.", at=("columns",))
         lists = {
             name: tuple(
                 context.column(context.input, source, "columns", name, index)
