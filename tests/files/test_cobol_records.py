@@ -180,6 +180,13 @@ def test_what_does_not_fit_is_not_written(files, cobol, copybook, content, said)
     assert not (files.workspace.root / "out.dat").exists()
 
 
+@pytest.mark.parametrize("end", ["", "15", "25"])
+def test_appended_lines_start_a_line(files, cobol, end):
+    layout = cobol("01 V PIC X(2).", ["C1C2", end], record_format="lines")
+    files.copy(None, "in.dat", "in.dat", {**layout, "if_exists": "append"}, **layout)
+    assert files.rows(None, "in.dat", **layout) == ["AB", "AB"]
+
+
 def test_the_copybook_gives_the_columns_without_any_file(files, cobol, workspace):
     layout = cobol(PARTY, [])
     columns = headrace.describe(None, "in.dat", project=workspace.root, **layout).columns

@@ -1,6 +1,5 @@
 """Writes records by their copybook. A row that does not fit it is a bad row."""
 
-import shutil
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import reduce
@@ -164,15 +163,25 @@ class CobolWriter:
         step = max(_BYTES_AT_ONCE // self._length, 1)
         with pa.output_stream(path, compression=compression) as output:
             if old is not None:
-                shutil.copyfileobj(pa.input_stream(old, compression=compression), output)
-                if self._options.record_format == "fixed" and output.tell() % self._length:
-                    raise RunError(f"it does not consist of records of {self._length} bytes.")
+                self._copy(pa.input_stream(old, compression=compression), output)
             for batch in engine.stream(sql):
                 for start in range(0, len(batch), step):
                     records = self._records(batch.slice(start, step))
                     output.write(framing.framed(records, self._options.record_format, self._codec))
                 count += len(batch)
         return count
+
+    def _copy(self, old: pa.NativeFile, output: pa.NativeFile) -> None:
+        """What follows must start a record."""
+        form, last = self._options.record_format, b""
+        while data := old.read(_BYTES_AT_ONCE):
+            output.write(data)
+            last = data[-1:]
+        if form == "fixed" and output.tell() % self._length:
+            raise RunError(f"it does not consist of records of {self._length} bytes.")
+        end = framing.framed(pa.array([b""]), form, self._codec)
+        if form == "lines" and last not in (b"", end, "\n".encode(self._codec.encoding)):
+            output.write(end)
 
     def _records(self, batch: pa.RecordBatch) -> pa.Array:
         layout, codec, length = self._layout, self._codec, self._length
