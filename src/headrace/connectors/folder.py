@@ -11,14 +11,13 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from hashlib import sha256
-from itertools import count
 from pathlib import Path
 
 import pyarrow as pa
 from pydantic import Field
 
 from headrace.connectors.base import StoreConnection
-from headrace.connectors.store import StoredFile
+from headrace.connectors.store import StoredFile, archive_names, changed, not_a_file
 from headrace.model.access import Access
 from headrace.model.errors import Mistake, RunError
 
@@ -58,11 +57,7 @@ class LocalStore:
         """The file itself, so that publishing does not replace a link to it."""
         path = self._locate(given)
         if given.endswith("/") or path.is_dir():
-            raise Mistake(
-                f"{given} is a folder. Name the file to write, or end it in / for parts.",
-                "not-a-file",
-                ("path",),
-            )
+            raise not_a_file(given)
         return _real(path)
 
     def identity(self, path: str) -> str:
@@ -106,7 +101,7 @@ class LocalStore:
             if _version(path) == file.version:
                 return opened
             opened.close()
-        raise RunError(f"{file.name} changed during the run. Run again once it is complete.")
+        raise changed(file.name)
 
     def _staged(self, path: str, run: str) -> Path:
         """Beside the target, since only a rename within one file system is a single step."""
@@ -197,7 +192,7 @@ class LocalStore:
                 source.rename(taken)
             if _version(taken) != file.version:
                 into = source.parent
-            for name in _archive_names(source.name, run):
+            for name in archive_names(source.name, run):
                 if _is_copy(into / name, taken) or _place(taken, into / name, run):
                     break
             _sync_folder(into)
@@ -237,14 +232,6 @@ def _matching(pattern: Path) -> list[Path]:
     # `**` can reach a folder twice, through a link.
     real = {folder: _real(folder) for folder in {each.parent for each in paths}}
     return list({(real[each.parent], each.name): each for each in reversed(paths)}.values())
-
-
-def _archive_names(name: str, run: str) -> Iterator[str]:
-    """`a.csv.gz`, then `a.RUN.csv.gz`, `a.RUN-2.csv.gz` and so on."""
-    stem, dot, extensions = name.partition(".")
-    yield name
-    for number in count(1):
-        yield f"{stem}.{run}{f'-{number}' if number > 1 else ''}{dot}{extensions}"
 
 
 def _is_copy(copy: Path, source: Path) -> bool:

@@ -12,7 +12,7 @@ from headrace.expressions.tree import Column
 from headrace.model.errors import Mistake, RunError
 from headrace.model.names import require_distinct
 
-_SEALED = {
+SEALED = {
     "enable_external_access": False,
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -24,7 +24,7 @@ _SEALED = {
 def described_over(sql: str, tables: Mapping[str, Sequence[Column]]) -> Query:
     """A query that reads anything but these tables is a mistake."""
     try:
-        with translated_errors(), duckdb.connect(config=dict(_SEALED)) as sealed:
+        with translated_errors(), duckdb.connect(config=dict(SEALED)) as sealed:
             for name, columns in tables.items():
                 listed = (f"{DIALECT.quote(c.name)} {DIALECT.type_name(c.type)}" for c in columns)
                 sealed.execute(f"CREATE TEMP TABLE {DIALECT.quote(name)} ({', '.join(listed)})")

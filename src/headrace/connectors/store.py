@@ -1,11 +1,14 @@
 """A place that holds files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Protocol
 
 import pyarrow as pa
+
+from headrace.model.errors import Mistake, RunError
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,23 @@ class StoredFile:
     """As messages and saved state give it."""
     version: str
     """Changes when the content does: its size, a colon, and a time or a tag."""
+
+
+def changed(name: str) -> RunError:
+    return RunError(f"{name} changed during the run. Run again once it is complete.")
+
+
+def not_a_file(path: str) -> Mistake:
+    message = f"{path} is a folder. Name the file to write, or end it in / for parts."
+    return Mistake(message, "not-a-file", ("path",))
+
+
+def archive_names(name: str, run: str) -> Iterator[str]:
+    """`a.csv.gz`, then `a.RUN.csv.gz`, `a.RUN-2.csv.gz` and so on."""
+    stem, dot, extensions = name.partition(".")
+    yield name
+    yield f"{stem}.{run}{dot}{extensions}"
+    yield from (f"{stem}.{run}-{number}{dot}{extensions}" for number in count(2))
 
 
 class Store(Protocol):

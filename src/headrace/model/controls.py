@@ -71,7 +71,6 @@ NewColumn = Annotated[str, Hint("new_column")]
 SortKeys = Annotated[Names, Hint("sort")]
 KeyPairs = Annotated[Names | dict[str, str], Hint("pairs")]
 """Names that both inputs have, or the first input's names with the second's."""
-ColumnExpressions = dict[NewColumn, Expression]
 Sql = Annotated[Expression, Hint("sql")]
 DatabaseName = Annotated[str, Hint("connection", of="tables")]
 StoreName = Annotated[str, Hint("connection", of="files")]

@@ -9,10 +9,9 @@ from sqlglot.errors import ErrorLevel, SqlglotError
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
 from headrace.compiler.vendor_sql import Untranslatable, parsed
+from headrace.connectors.sealed import SEALED
 from headrace.model.names import fold
 from headrace.model.parameters import Arguments
-
-_SEALED = {"enable_external_access": False, "autoload_known_extensions": False}
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ class VendorSql:
                 tree.sql("duckdb", unsupported_level=ErrorLevel.RAISE)
                 return
             _make_up_tables(tree)
-            with duckdb.connect(config=dict(_SEALED)) as database:
+            with duckdb.connect(config=dict(SEALED)) as database:
                 database.execute(tree.sql("duckdb", unsupported_level=ErrorLevel.RAISE))
         except (SqlglotError, duckdb.Error) as error:
             raise Untranslatable(error) from None

@@ -3,12 +3,11 @@
 import posixpath
 import threading
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from hashlib import sha256
-from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,7 +16,7 @@ import pyarrow as pa
 from headrace.connectors.drivers import retried
 from headrace.connectors.folder import is_listed
 from headrace.connectors.formats.base import compression_of
-from headrace.connectors.store import StoredFile
+from headrace.connectors.store import StoredFile, archive_names, changed, not_a_file
 from headrace.connectors.stores.patterns import is_pattern, matches
 from headrace.connectors.stores.ranges import MOST_BYTES, RangeReader
 from headrace.connectors.stores.service import Changed, Entry, Service
@@ -142,7 +141,7 @@ class RemoteStore:
     def open(self, file: StoredFile) -> pa.NativeFile:
         entry = self._entry(file.path)
         if entry is None or entry.version != file.version:
-            raise _changed(file.name)
+            raise changed(file.name)
         opened = pa.PythonFile(RangeReader(entry.size, partial(self._read, entry)), "r")
         if entry.is_gzipped and compression_of(file.name) != "gzip":
             return pa.CompressedInputStream(opened, "gzip")
@@ -153,7 +152,7 @@ class RemoteStore:
             data = self._ask(lambda service: service.read(file, start, end))
             if len(data) == end - start:
                 return data
-        raise _changed(self._site.url(file.key))
+        raise changed(self._site.url(file.key))
 
     def _staged(self, path: str, run: str) -> str:
         """Hidden and beside the target, where the same permissions hold."""
@@ -168,11 +167,7 @@ class RemoteStore:
             entry = self._entry(key)
             is_folder = entry.is_folder if entry else bool(self._children(key))
         if is_folder:
-            raise Mistake(
-                f"{path} is a folder. Name the file to write, or end it in / for parts.",
-                "not-a-file",
-                ("path",),
-            )
+            raise not_a_file(path)
         scratch.mkdir(parents=True, exist_ok=True)
         written = scratch / posixpath.basename(self._staged(path, run))
         written.touch(mode=0o600)
@@ -228,15 +223,11 @@ class RemoteStore:
         self._ask(lambda service: service.check(self._site.folder))
 
 
-def _changed(name: str) -> RunError:
-    return RunError(f"{name} changed during the run. Run again once it is complete.")
-
-
 def _archive(service: Service, file: StoredFile, folder: str, run: str) -> None:
     source = service.entry(file.path)
     if source is None or source.version != file.version:
         return
-    for name in _archive_names(source.name, run):
+    for name in archive_names(source.name, run):
         key = posixpath.join(folder, name)
         taken = service.entry(key)
         if taken is None:
@@ -246,13 +237,6 @@ def _archive(service: Service, file: StoredFile, folder: str, run: str) -> None:
             break
     if service.entry(file.path) == source:
         service.remove(file.path)
-
-
-def _archive_names(name: str, run: str) -> Iterator[str]:
-    stem, dot, extensions = name.partition(".")
-    yield name
-    yield f"{stem}.{run}{dot}{extensions}"
-    yield from (f"{stem}.{run}-{number}{dot}{extensions}" for number in count(2))
 
 
 def _is_copy(service: Service, source: Entry, other: Entry) -> bool:
