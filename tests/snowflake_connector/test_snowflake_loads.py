@@ -87,8 +87,10 @@ def test_a_truncate_before_the_load_is_undone_with_it(stocked, workspace):
     assert workspace.sql("select * from t") == ["7"]
 
 
-def test_ddl_around_a_load_stays_outside_its_transaction(stocked, workspace):
-    settings = "before_sql: create table a (n int), after_sql: create table b as select * from t"
+@pytest.mark.parametrize("remark", ["", "-- update this first\\n", "/* a */ " + " " * 40])
+def test_ddl_around_a_load_stays_outside_its_transaction(stocked, workspace, remark):
+    before, after = "create table a (n int)", "create table b as select * from t"
+    settings = f'before_sql: "{remark}{before}", after_sql: "{remark}{after}"'
     workspace.run(flow(settings))
     assert workspace.sql("select * from b") == ["1", "2", "7"]
 

@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import ClassVar
 
 import pyarrow as pa
 
+from headrace.connectors.drivers import TransientError
 from headrace.connectors.statements import LoadStatements
 from headrace.connectors.tables import Check, Load, Query, Table, TableColumn, TableName
 from headrace.engines.arrow import rows_of
@@ -14,7 +16,7 @@ from headrace.engines.dialect import Dialect
 from headrace.engines.execution import Engine, Execution
 from headrace.engines.work import Fields, Reading, Work
 from headrace.expressions.tree import Column
-from headrace.model.errors import RunError
+from headrace.model.errors import Mistake, RunError
 from headrace.model.types import BIGINT, DataType
 
 
@@ -161,6 +163,17 @@ class Database(ABC):
     def afterwards(self, load: Load) -> Sequence[str]:
         """The user's statements that cannot be part of a load's transaction, and follow it."""
         return ()
+
+
+@contextmanager
+def describing_query() -> Iterator[None]:
+    """A database's refusal is then the query's mistake, unless it may pass."""
+    try:
+        yield
+    except TransientError:
+        raise
+    except RunError as error:
+        raise Mistake(f"The database refuses this query. {error}", "bad-query") from None
 
 
 def supply_of(engine: Engine, table: pa.Table, columns: Sequence[Column]) -> Supply:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from pydantic import Field
 
 from headrace.connectors.base import DatabaseConnection, Opening
-from headrace.connectors.database import Database, Refused, Result, Supply
+from headrace.connectors.database import Database, Refused, Result, Supply, describing_query
 from headrace.connectors.duckdb import catalog
 from headrace.connectors.duckdb.lengths import length_check, with_length_checks
 from headrace.connectors.statements import (
@@ -25,7 +25,7 @@ from headrace.connectors.tables import Load, Query, Table, TableName
 from headrace.engines.duckdb.dialect import DIALECT
 from headrace.engines.duckdb.engine import translated_errors
 from headrace.model.access import Access
-from headrace.model.errors import Mistake, RunError, UsageError
+from headrace.model.errors import RunError, UsageError
 from headrace.model.waiting import pause
 
 _RETRY_SECONDS = 0.1
@@ -133,10 +133,8 @@ class DuckDbDatabase(Database):
         return catalog.table_names(self._rows, self._catalog)
 
     def describe_query(self, sql: str) -> Query:
-        try:
+        with describing_query():
             described = self._rows(f"DESCRIBE (\n{sql}\n)")
-        except RunError as error:
-            raise Mistake(f"The database refuses this query. {error}", "bad-query") from None
         return catalog.typed_query(
             f"(\n{sql}\n)",
             [(row[0], row[1]) for row in described],

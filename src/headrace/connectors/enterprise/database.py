@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
 
-from headrace.connectors.database import Result
+from headrace.connectors.database import Result, describing_query
 from headrace.connectors.drivers import TransientError
 from headrace.connectors.enterprise.catalog import Catalog
 from headrace.connectors.enterprise.sql import EnterpriseStatements
@@ -60,12 +60,8 @@ class EnterpriseDatabase(ServerDatabase):
         return _as_sent(self.result_types(cursor))
 
     def describe_query(self, sql: str) -> Query:
-        try:
+        with describing_query():
             described = self.query_types(sql)
-        except TransientError:
-            raise
-        except RunError as error:
-            raise Mistake(f"The database refuses this query. {error}", "bad-query") from None
         if not described:
             raise Mistake("This statement gives no rows. Write one SELECT.", "bad-query")
         return self._nested(sql, described) or Query(sql, _as_sent(described), is_verbatim=True)

@@ -7,8 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from headrace.connectors.base import Opening
-from headrace.connectors.database import Result, Supply
-from headrace.connectors.drivers import TransientError
+from headrace.connectors.database import Result, Supply, describing_query
 from headrace.connectors.mysql import values
 from headrace.connectors.mysql.catalog import Catalog
 from headrace.connectors.mysql.client import MySqlClient
@@ -58,14 +57,9 @@ class MySqlDatabase(ServerDatabase):
         return tuple(map(result_column, self.client.fields(cursor)))
 
     def describe_query(self, sql: str) -> Query:
-        try:
-            with self.client.cursor() as cursor:
-                cursor.execute(f"SELECT * FROM (\n{sql}\n) q LIMIT 0")
-                return Query(sql, self.columns_of(cursor), is_verbatim=True)
-        except TransientError:
-            raise
-        except RunError as error:
-            raise Mistake(f"The database refuses this query. {error}", "bad-query") from None
+        with describing_query(), self.client.cursor() as cursor:
+            cursor.execute(f"SELECT * FROM (\n{sql}\n) q LIMIT 0")
+            return Query(sql, self.columns_of(cursor), is_verbatim=True)
 
     def execute(self, statement: str) -> Result | None:
         """A column with a value beyond its type comes as text, so that the value can be seen."""

@@ -7,8 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from headrace.connectors.base import Opening
-from headrace.connectors.database import Database, Supply, Twin
-from headrace.connectors.drivers import TransientError
+from headrace.connectors.database import Database, Supply, Twin, describing_query
 from headrace.connectors.postgres import catalog
 from headrace.connectors.postgres.client import PostgresClient
 from headrace.connectors.postgres.connection import Postgres
@@ -123,16 +122,11 @@ class PostgresDatabase(ServerDatabase):
         return tuple(each.column for each in self._stored(cursor))
 
     def describe_query(self, sql: str) -> Query:
-        try:
-            with self.client.cursor() as cursor:
-                cursor.execute(f"SELECT * FROM (\n{sql}\n) q LIMIT 0")
-                if not cursor.description:
-                    raise RunError("It gives no columns.")
-                return reading_query(self.dialect, f"(\n{sql}\n)", self._stored(cursor))
-        except TransientError:
-            raise
-        except RunError as error:
-            raise Mistake(f"The database refuses this query. {error}", "bad-query") from None
+        with describing_query(), self.client.cursor() as cursor:
+            cursor.execute(f"SELECT * FROM (\n{sql}\n) q LIMIT 0")
+            if not cursor.description:
+                raise RunError("It gives no columns.")
+            return reading_query(self.dialect, f"(\n{sql}\n)", self._stored(cursor))
 
     def numbered(self, query: Query) -> Query:
         """PostgreSQL does keep a subquery's order."""

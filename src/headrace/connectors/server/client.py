@@ -1,5 +1,6 @@
 """One session with a database, through a driver that follows Python's DB-API."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -14,6 +15,13 @@ from headrace.model.types import DataType
 
 FETCHED_ROWS = 50_000
 SENT_ROWS = 10_000
+_FIRST_WORD = re.compile(r"(?s)(?:\s|(?:--|//|#)[^\r\n]*|/\*.*?\*/)*+(\w+|.)")
+
+
+def first_word(sql: str) -> str:
+    """In lower case, and past any comments, whichever database's they are."""
+    found = _FIRST_WORD.match(sql)
+    return found[1].lower() if found else ""
 
 
 class Client(ABC):

@@ -1,6 +1,5 @@
 """Reading from and loading into a database that a driver reaches."""
 
-import re
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,7 +12,7 @@ import pyarrow as pa
 from headrace.connectors.base import Opening
 from headrace.connectors.database import Database, Result, Supply, supply_of
 from headrace.connectors.drivers import retried
-from headrace.connectors.server.client import Client
+from headrace.connectors.server.client import Client, first_word
 from headrace.connectors.statements import (
     LoadStatements,
     ledger_load,
@@ -27,9 +26,7 @@ from headrace.expressions.tree import Column
 from headrace.model.errors import RunError, counted
 from headrace.model.types import BIGINT
 
-_CHANGES_ROWS_ONLY = re.compile(
-    r"(?is)(?:\s+|--[^\n]*|/\*.*?\*/)*(?:insert|update|delete|merge|replace|select|with|call|set)\b"
-)
+_ROWS_ONLY = ("insert", "update", "delete", "merge", "replace", "select", "with", "call", "set")
 
 
 class ServerDatabase(Database):
@@ -152,7 +149,7 @@ class ServerDatabase(Database):
             self.client.commit()
 
     def _fits_transaction(self, statements: Sequence[str]) -> bool:
-        return self.has_transactional_ddl or all(map(_CHANGES_ROWS_ONLY.match, statements))
+        return self.has_transactional_ddl or all(first_word(s) in _ROWS_ONLY for s in statements)
 
     def sends_in_transaction(self, load: Load) -> bool:
         """Whether plain inserts can go straight into the target."""

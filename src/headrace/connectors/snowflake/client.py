@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from headrace.connectors.database import Refused
 from headrace.connectors.drivers import TransientError
-from headrace.connectors.server.client import Client
+from headrace.connectors.server.client import Client, first_word
 from headrace.connectors.snowflake import columns as stored
 from headrace.connectors.snowflake.driver import connector
 from headrace.connectors.snowflake.losses import FINE_TIME, loss_in
@@ -25,7 +25,6 @@ _LOCKED = 625
 _SESSION_GONE = (390111, 390112, 390114)
 _NOT_FOUND = 2003
 _NUMBERED = re.compile(r"^[0-9]{6}( \([0-9A-Z]{5}\))?: ")
-_DEFINITION = re.compile(r"(?i)\s*(create|alter|drop)\b")
 _MOVES_FILES = re.compile(r"(?is)(?:(?:--|//)[^\r\n]*|/\*.*?\*/|\W)*+(put|get)\b")
 _MOVES_SESSION = re.compile(r"(?i)\bcreate\s+(or\s+\w+\s+)?(transient\s+)?(schema|database)\b")
 
@@ -70,7 +69,7 @@ class SnowflakeClient(Client):
 
     def run(self, sql: str) -> int:
         self.permit(sql)
-        if self.in_transaction and _DEFINITION.match(sql):
+        if self.in_transaction and first_word(sql) in ("create", "alter", "drop"):
             opening = " ".join(sql.split()[:4])
             raise RunError(f"`{opening} ...` would make Snowflake commit half a load.")
         count = super().run(sql)

@@ -1,6 +1,5 @@
 """Reading from, loading into and running stages inside a Snowflake database."""
 
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -8,9 +7,9 @@ from functools import cached_property
 from typing import Any
 
 from headrace.connectors.base import Opening
-from headrace.connectors.database import Result, Supply
-from headrace.connectors.drivers import TransientError
+from headrace.connectors.database import Result, Supply, describing_query
 from headrace.connectors.server.catalog import reading_query
+from headrace.connectors.server.client import first_word
 from headrace.connectors.server.database import ServerDatabase
 from headrace.connectors.snowflake import columns
 from headrace.connectors.snowflake.bulk import Stage
@@ -24,12 +23,8 @@ from headrace.connectors.snowflake.statements import UNCOLLATED, SnowflakeStatem
 from headrace.connectors.statements import LoadStatements
 from headrace.connectors.tables import Load, Query, Table, TableColumn, TableName
 from headrace.engines.snowflake.dialect import DIALECT
-from headrace.model.errors import Mistake, RunError
+from headrace.model.errors import RunError
 from headrace.model.types import DataType, Kind
-
-_COMMENTS = r"(?:\s|--[^\n]*|//[^\n]*|/\*.*?\*/)*+"
-_TRUNCATES = re.compile(rf"(?is){_COMMENTS}truncate\b")
-_NESTS = re.compile(rf"(?is){_COMMENTS}(?:select\b|with\b|\()")
 
 
 class SnowflakeDatabase(ServerDatabase):
@@ -71,13 +66,8 @@ class SnowflakeDatabase(ServerDatabase):
     # Users' own SQL.
 
     def describe_query(self, sql: str) -> Query:
-        try:
-            with self.client.cursor() as cursor:
-                described = cursor.describe(sql) or []
-        except TransientError:
-            raise
-        except RunError as error:
-            raise Mistake(f"The database refuses this query. {error}", "bad-query") from None
+        with describing_query(), self.client.cursor() as cursor:
+            described = cursor.describe(sql) or []
         natives = list(map(columns.native_of, described))
         stored = [
             columns.stored_column(each.name, native, self._settings.nanoseconds)
@@ -86,7 +76,7 @@ class SnowflakeDatabase(ServerDatabase):
         nested = reading_query(DIALECT, f"(\n{sql}\n)", stored)
         verbatim = Query(sql, tuple(map(columns.as_sent, nested.columns, natives)), True)
         self._as_written[nested.sql] = verbatim
-        return nested if _NESTS.match(sql) else verbatim
+        return nested if first_word(sql) in ("select", "with", "(") else verbatim
 
     def numbered(self, query: Query) -> Query:
         return super().numbered(self._as_written.get(query.sql, query))
@@ -133,7 +123,9 @@ class SnowflakeDatabase(ServerDatabase):
 
     def _fits_transaction(self, statements: Sequence[str]) -> bool:
         """In Snowflake a TRUNCATE can be rolled back."""
-        return super()._fits_transaction([sql for sql in statements if not _TRUNCATES.match(sql)])
+        return super()._fits_transaction(
+            [sql for sql in statements if first_word(sql) != "truncate"]
+        )
 
     def prepare(self, load: Load, supply: Supply) -> None:
         super().prepare(load, supply)

@@ -12,7 +12,8 @@ from typing import Any
 import pyarrow as pa
 
 from headrace.connectors.base import Opening
-from headrace.connectors.database import Refused, Result, Supply
+from headrace.connectors.database import Refused, Result, Supply, describing_query
+from headrace.connectors.server.client import first_word
 from headrace.connectors.server.database import ServerDatabase
 from headrace.connectors.sqlite.catalog import Catalog
 from headrace.connectors.sqlite.client import SqliteClient
@@ -23,7 +24,7 @@ from headrace.connectors.sqlite.values import array_of
 from headrace.connectors.statements import LoadStatements
 from headrace.connectors.tables import Load, Query, Table, TableColumn, TableName
 from headrace.model import types
-from headrace.model.errors import Mistake, RunError
+from headrace.model.errors import RunError
 from headrace.model.names import fold
 from headrace.model.values import format_value
 
@@ -32,7 +33,6 @@ _BY_STORAGE: dict[type, types.DataType] = {
     float: types.DOUBLE,
     bytes: types.BINARY,
 }
-_ONLY_READS = re.compile(r"(?i)\s*(select|values|with|explain)\b")
 
 
 class SqliteDatabase(ServerDatabase):
@@ -81,14 +81,12 @@ class SqliteDatabase(ServerDatabase):
         return columns
 
     def describe_query(self, sql: str) -> Query:
-        try:
+        with describing_query():
             return Query(sql, tuple(self._declared(sql)), is_verbatim=True)
-        except RunError as error:
-            raise Mistake(f"The database refuses this query. {error}", "bad-query") from None
 
     def execute(self, statement: str) -> Result | None:
         declared: list[TableColumn] = []
-        if _ONLY_READS.match(statement):
+        if first_word(statement) in ("select", "values", "with", "explain"):
             with suppress(RunError):
                 declared = self._declared(statement)
         else:
