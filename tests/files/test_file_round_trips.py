@@ -3,6 +3,7 @@ import json
 
 import duckdb
 import pytest
+from pyarrow import parquet
 
 COLUMNS = {
     "flag": ("boolean", "true", "false"),
@@ -131,3 +132,15 @@ def test_a_failed_write_leaves_the_old_file(files, workspace, to, writing, said)
     assert said in files.error("a\né\nŁ\n", to=to, writing=writing)
     assert workspace.read("out.csv") == "old"
     assert not list(workspace.root.glob(".headrace-*"))
+
+
+def test_parquet_files_have_one_schema_whether_or_not_they_hold_a_null(workspace):
+    for day, value in enumerate(["1", "null"]):
+        workspace.run(f"""
+            rows: {{type: constant_rows, columns: {{N: integer}}, rows: [[2], [{value}]]}}
+            sorted: {{type: sort, from: rows, by: [N]}}
+            out: {{type: write_file, from: sorted, path: {day}.parquet}}
+            other: {{type: write_file, from: sorted, path: {day}.csv}}
+        """)
+    full, gappy = (parquet.read_schema(workspace.root / f"{day}.parquet") for day in (0, 1))
+    assert full == gappy

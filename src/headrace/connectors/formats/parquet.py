@@ -154,9 +154,7 @@ def _join(
 
     if described(old) != described(new):
         raise RunError(f"it has the columns {described(old)}, but the rows have {described(new)}.")
-    # DuckDB marks a column as required when its rows happen to have no null.
-    fields = [field.with_nullable(True) for field in new.schema_arrow]
-    schema = pa.schema(fields, metadata or old.schema_arrow.metadata or {})
+    schema = pa.schema(new.schema_arrow, metadata or old.schema_arrow.metadata or {})
     with parquet.ParquetWriter(path, schema) as writer:
         for file in (old, new):
             for batch in file.iter_batches(_BATCH_ROWS):

@@ -216,7 +216,9 @@ class DuckDbEngine:
     def write_parquet(self, sql: str, path: Path, metadata: Mapping[str, str] | None = None) -> int:
         pairs = [f"{DIALECT.text(k)}: {DIALECT.text(v)}" for k, v in (metadata or {}).items()]
         more = f", KV_METADATA {{{', '.join(pairs)}}}" if pairs else ""
-        return self._copy(sql, path, {"FORMAT": "parquet"}, more)
+        # DuckDB would mark a column as required if it has no null, so that daily files differ.
+        optional = f"SELECT TRY(COLUMNS(*)) FROM ({sql})"
+        return self._copy(optional, path, {"FORMAT": "parquet"}, more)
 
     def _copy(self, sql: str, path: Path, options: dict[str, str], more: str = "") -> int:
         listed = (
