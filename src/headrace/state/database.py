@@ -19,7 +19,7 @@ class StateDatabase:
         self._path = folder / "state.db"
         is_on_disk = may_create or self._path.exists()
         with self._translated():
-            if may_create and not folder.exists():
+            if may_create and not self._path.exists():
                 folder.mkdir(exist_ok=True)
                 (folder / ".gitignore").write_text("*\n")
             self._connection = sqlite3.connect(
