@@ -2,8 +2,11 @@
 
 import zlib
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import partial
+from functools import reduce
+
+import pyarrow as pa
 
 from headrace.connectors.folder import LocalStore
 from headrace.connectors.store import Store, StoredFile
@@ -34,11 +37,12 @@ class LoadedFiles:
         )
 
     def _checksum(self, file: StoredFile) -> int:
-        checksum = 0
-        with self.store.open(file) as stream:
-            for block in iter(partial(stream.read, _BLOCK_BYTES), b""):
-                checksum = zlib.crc32(block, checksum)
-        return checksum
+        """Blocks are summed side by side, since the run waits for this."""
+        with self.store.open(file) as stream, ThreadPoolExecutor(pa.cpu_count()) as pool:
+            starts = range(0, stream.size() or 1, _BLOCK_BYTES)
+            each = pool.map if len(starts) > 1 else map
+            sums = each(lambda start: zlib.crc32(stream.read_at(_BLOCK_BYTES, start)), starts)
+            return reduce(lambda total, one: zlib.crc32(one.to_bytes(4), total), sums)
 
 
 def changed_file(file: StoredFile) -> Mistake:
