@@ -280,3 +280,20 @@ def test_a_loop_hands_a_stores_files_to_a_flow(bench, workspace, server, kind):
             f: {type: run_flow, from: l.each, flow: fetch, parameters: {F: l.value}}
         """)
     assert workspace.read("out.csv") == "id\n1\n"
+
+
+def test_a_flows_totals_include_its_subflows(bench, workspace):
+    saving = "rows: {type: subflow_input}\nsave: {type: write_file, from: rows, path: saved.csv}"
+    workspace.flow(f"{saving}\ndone: {{type: subflow_output, from: rows}}", name="flows/part.yaml")
+    workspace.flow(
+        """
+        rows: {type: constant_rows, columns: {N: integer}, rows: [[1], [2]]}
+        part: {type: subflow, from: rows, flow: flows/part.yaml}
+        """,
+        name="flows/whole.yaml",
+    )
+    run = bench.run("""
+        load: {type: run_flow, flow: whole}
+        after: {type: decide, from: load, when: load.rows_read = 2 and load.rows_written = 2}
+    """)
+    assert bench.ran(run) == {"load", "after"}

@@ -6,11 +6,10 @@ from functools import cache, partial
 from pydantic import BaseModel, Field
 
 from headrace.api.history import opened_history
-from headrace.model.flow import REJECTS
 from headrace.model.project import Project
 from headrace.operations import versions
 from headrace.operations.sequences.progress import Progress
-from headrace.operations.sequences.totals import row_totals
+from headrace.operations.sequences.totals import row_totals, rows_rejected
 from headrace.state.history import RunFilter, Status
 
 
@@ -33,8 +32,7 @@ def trend(project: Project, wanted: RunFilter, limit: int) -> list[TrendPoint]:
         for run in reversed(history.latest(limit, wanted)):
             if run.ended is None or run.status is Status.MISSED:
                 continue
-            rejected = sum(n for link, n in run.rows.items() if link.endswith(f".{REJECTS}"))
-            totals = {"rows_read": 0, "rows_written": 0, "rows_rejected": rejected}
+            totals = {"rows_read": 0, "rows_written": 0, "rows_rejected": rows_rejected(run)}
             if run.snapshot and run.status is Status.SUCCEEDED:
                 progress = Progress(history.database, run.id)
                 totals = row_totals(frozen(run.flow, run.snapshot), run, progress)

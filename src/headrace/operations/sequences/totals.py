@@ -1,7 +1,13 @@
 """How many rows a run read, wrote and rejected in all."""
 
+from collections.abc import Iterator, Mapping
+
+from headrace.model.documents import Document
 from headrace.model.flow import REJECTS, Flow
+from headrace.model.names import find
+from headrace.model.parameters import REFERENCE
 from headrace.model.sequence import is_sequence
+from headrace.model.sources import Sources
 from headrace.operations.sequences.progress import Progress
 from headrace.stages import STAGES
 from headrace.stages.base import Stage
@@ -11,17 +17,34 @@ ROW_TOTALS = ("rows_read", "rows_written", "rows_rejected")
 
 
 def row_totals(flow: Flow, run: Run, progress: Progress) -> dict[str, int]:
-    """A sequence's are those of its flows that succeeded."""
+    """A flow's include its subflows'. A sequence's are those of its flows that succeeded."""
     if is_sequence(flow.document):
         steps = [each.results for each in progress.records() if each.run]
         return {name: sum(int(each.get(name) or 0) for each in steps) for name in ROW_TOTALS}
-    kinds = {
-        name: STAGES.get(each["type"]) for name, each in flow.document.content["stages"].items()
-    }
-    counted_in = (
-        [name for name, kind in kinds.items() if kind.takes == "nothing"],
-        [name for name, kind in kinds.items() if kind.writes is not Stage.writes],
-        [f"{name}.{REJECTS}" for name in kinds],
-    )
-    sums = (sum(run.rows.get(name, 0) for name in names) for names in counted_in)
-    return dict(zip(ROW_TOTALS, sums, strict=True))
+    kinds = dict(_stages(flow.project.sources, flow.document, run.parameters))
+    sources = (name for name, kind in kinds.items() if kind.takes == "nothing")
+    targets = (name for name, kind in kinds.items() if kind.writes is not Stage.writes)
+    read, written = (sum(run.rows.get(name, 0) for name in names) for names in (sources, targets))
+    return dict(zip(ROW_TOTALS, (read, written, rows_rejected(run)), strict=True))
+
+
+def rows_rejected(run: Run) -> int:
+    return sum(count for link, count in run.rows.items() if link.endswith(f".{REJECTS}"))
+
+
+def _stages(
+    sources: Sources, document: Document, values: Mapping[str, str]
+) -> Iterator[tuple[str, type[Stage]]]:
+    """Under the names by which a run counts them. A subflow's input reads nothing itself."""
+
+    def filled(text: str) -> str:
+        return REFERENCE.sub(lambda found: find(found[1] or "", values.items()) or "", text)
+
+    for name, given in document.content["stages"].items():
+        if given["type"] == "subflow":
+            own = {key: filled(str(text)) for key, text in (given.get("parameters") or {}).items()}
+            for path in sources.present([filled(given["flow"])]):
+                inner = _stages(sources, sources.document(path), own)
+                yield from ((f"{name}/{each}", kind) for each, kind in inner)
+        elif given["type"] != "subflow_input":
+            yield name, STAGES.get(given["type"])
