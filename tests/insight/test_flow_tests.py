@@ -349,3 +349,11 @@ def test_an_expected_value_is_never_left_uncompared(check):
     result = check(TWO + "expect: {big: {columns: [ID], rows: [{ID: 1, Amount: 9}, {ID: 2}]}}")
     assert result.status == "error"
     assert "Amount would not be compared" in result.message
+
+
+@pytest.mark.parametrize("content", ["Report\n\nZip,Total\na,1\n", "Zip,Total\na,1\nTotal,1\n"])
+def test_a_file_of_rows_is_advised_no_setting_that_a_test_lacks(check, workspace, content):
+    workspace.write("tests/sums.csv", content)
+    message = check(TWO + "expect: {sums: {file: tests/sums.csv}}").message
+    assert "looks like" in message
+    assert message.endswith("one header line, then the rows.")

@@ -2,6 +2,7 @@ import pytest
 from operating import COPY, check_in, until, write_copy, write_job
 
 import headrace
+from headrace.cli import classic
 
 
 @pytest.fixture
@@ -14,9 +15,17 @@ def dsjob(copying, cli):
     return run
 
 
+def test_a_parameter_file_has_no_unseen_spaces(workspace):
+    path = workspace.write("values.txt", " Region=north  \t\rShop=a b\r\n")
+    assert classic._parsed(["-paramfile", str(path)]).parameters == {
+        "Region": "north",
+        "Shop": "a b",
+    }
+
+
 def test_jobstatus_gives_the_classic_exit_codes(copying, dsjob):
     assert "NOT RUNNING (99)" in dsjob("-jobinfo").out
-    copying.write("values.txt", "\ufeff# Values\r\nleast=1\r\n")
+    copying.write("values.txt", "\ufeff# Values\r\nleast=1 \r\n")
     done = dsjob("-run -mode NORMAL -warn 50 -paramfile values.txt -param LEAST=3 -jobstatus", 1)
     assert done.err.endswith("Status code = 1\n")
     assert copying.read("out.csv") == "id,qty\n3,3\n"

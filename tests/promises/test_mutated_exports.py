@@ -1,6 +1,7 @@
 """A damaged export gives jobs, or is named in the report. It never stops the import."""
 
 import io
+import re
 
 import pytest
 from importing import cloud_exports
@@ -48,6 +49,12 @@ def test_endless_nesting_is_named(workspace, data):
     report = imported(workspace, data)
     assert [job for job in report.jobs if job.status == "ready"] == []
     assert report.jobs or report.skipped
+
+
+@pytest.mark.parametrize("number", [b"NaN", b"Infinity"])
+def test_a_position_that_is_no_number_is_left_out(workspace, number):
+    export, count = re.subn(rb'(?<="xPos": )[0-9]+', number, EXPORTS["streamsets"](), count=1)
+    assert [job.status for job in imported(workspace, export).jobs] == ["ready"] * count
 
 
 def test_a_task_that_names_its_mapping_oddly(workspace):

@@ -92,7 +92,7 @@ def _lines(path: str) -> list[str]:
         lines = Path(path).read_text("utf-8-sig").split("\n")
     except UnicodeError:
         raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    return [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
+    return [line for line in map(str.strip, lines) if line and not line.startswith("#")]
 
 
 def status_of(run: Run | None) -> tuple[int, str]:

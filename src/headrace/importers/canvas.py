@@ -1,5 +1,6 @@
 """Carries the authors' positions and notes over to a canvas whose stages are larger."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -50,7 +51,7 @@ class Canvas:
 
     def layout(self, feeders: Mapping[str, Sequence[str]]) -> dict[str, Any]:
         """With no position from the export, the designer lays the flow out itself."""
-        given = {name: point for name, point in self.points.items() if name in feeders}
+        given = {n: point for n, point in self.points.items() if n in feeders and _is_real(*point)}
         across = _Axis([x for x, _ in given.values()], _STEP_RIGHT)
         down = _Axis([y for _, y in given.values()], _STEP_DOWN)
         placed: dict[str, tuple[int, int]] = {}
@@ -61,11 +62,16 @@ class Canvas:
             near = (self.neighbours.get(name), *feeders[name], *fed)
             placed[name] = _free(next((placed[n] for n in near if n in placed), (0, 0)), placed)
         notes = []
-        for note in filter(lambda each: each.text.strip(), self.notes):
+        sound = (n if _is_real(*n.at, *n.size) else Note(n.text) for n in self.notes)
+        for note in filter(lambda each: each.text.strip(), sound):
             width, height = (round(max(side, _LEVEL * 2)) for side in note.size)
             x, y = across(note.at[0]), down(note.at[1])
             notes.append({"text": note.text, "x": x, "y": y, "width": width, "height": height})
         return {"positions": {n: {"x": x, "y": y} for n, (x, y) in placed.items()}, "notes": notes}
+
+
+def _is_real(*numbers: float) -> bool:
+    return all(map(math.isfinite, numbers))
 
 
 def _free(wanted: tuple[int, int], placed: Mapping[str, tuple[int, int]]) -> tuple[int, int]:

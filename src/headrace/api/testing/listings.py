@@ -1,5 +1,6 @@
 """The rows that a test spells out, in its own file or another, each with its place."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -23,6 +24,8 @@ from headrace.runtime.diagnosis import diagnosis
 
 MOST_ROWS = 100_000
 _MOST_PROBLEMS = 10
+_SETTING_ADVICE = re.compile(r"[.,;]( so)? [Ss]et `.*", re.DOTALL)
+"""A test has no place for the settings that a reader advises."""
 _NULL_HINT = " For no value, write null."
 
 
@@ -142,7 +145,7 @@ def _from_file(
         outline = Outline.of(builder.flow, around.session, {}, around.clock)
         compiled = lower(outline, lambda key: None)
     except CompileError as error:
-        raise test.wrong(error.problems[0].message, *at) from None
+        raise test.wrong(_without_settings(error.problems[0].message), *at) from None
     stage = compiled.stages["file"]
     rows, bad = stage.rows(MAIN), stage.rows(REJECTS)
     reading = _with_origin(rows)
@@ -150,7 +153,7 @@ def _from_file(
         found = spelled_rows(execution.run_all(), reading, MOST_ROWS + 1)
     if execution.counts[bad.operator]:
         finding = Finding(stage, "It has a bad row.", rows=bad)
-        raise test.wrong(diagnosis(compiled, finding).partition(": ")[2], *at)
+        raise test.wrong(_without_settings(diagnosis(compiled, finding).partition(": ")[2]), *at)
     if len(found) > MOST_ROWS:
         raise test.wrong(f"A test takes at most {MOST_ROWS:,} rows from a file.", *at)
     lines = [compiled.origins.place(int(row.pop() or 0)) for row in found]
@@ -159,6 +162,12 @@ def _from_file(
         return listing
     replace(listing, columns=dict(named)).require_known(rows.names, f"It is not in {path}.")
     return replace(listing.picked(list(named)), columns=dict(named))
+
+
+def _without_settings(message: str) -> str:
+    return _SETTING_ADVICE.sub(
+        ". Give a plain table: UTF-8, one header line, then the rows.", message
+    )
 
 
 def _with_origin(rows: Rows) -> Reading:
