@@ -1,4 +1,7 @@
-"""The tables of people and projects as they are now. Each change needs a new revision."""
+"""The server's tables as they are now. Each change needs a new revision.
+
+The runs themselves are in each project's history.
+"""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -114,4 +117,33 @@ AUDIT = sa.Table(
     _text("project", nullable=True, index=True),
     _text("subject"),
     _text("outcome"),
+)
+QUEUE = sa.Table(
+    "queue",
+    SCHEMA,
+    _id(),
+    _owner("project"),
+    _text("run"),
+    _text("job", nullable=True),
+    sa.Column("resumes", sa.Boolean, nullable=False),
+    sa.Column("due", Moment, nullable=False),
+    sa.Column("is_started", sa.Boolean, nullable=False),
+    sa.UniqueConstraint("project_id", "run"),
+    sqlite_autoincrement=True,
+)
+SCHEDULES = sa.Table(
+    "schedules",
+    SCHEMA,
+    _owner("project", primary_key=True),
+    _text("job", primary_key=True),
+    _text("times"),
+    sa.Column("due", Moment, nullable=False),
+)
+LOANS = sa.Table(
+    "loans",
+    SCHEMA,
+    _owner("project", primary_key=True),
+    _text("job", primary_key=True),
+    _owner("user"),
+    _text("terms"),
 )

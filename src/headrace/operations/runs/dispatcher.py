@@ -21,9 +21,9 @@ from headrace.model.errors import UsageError
 from headrace.model.project import PROJECT_FILE, Project, ProjectSettings
 from headrace.operations import projects
 from headrace.operations.home import Home
+from headrace.operations.metadata.schema import QUEUE
 from headrace.operations.projects import ProjectRecord
 from headrace.operations.runs import loans, past, queue, worker
-from headrace.operations.runs.tables import QUEUE
 from headrace.runtime.recorder import work_folder
 from headrace.runtime.recovery import is_alive
 from headrace.state.history import RunFilter, Status, UnknownRun

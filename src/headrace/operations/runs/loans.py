@@ -6,11 +6,11 @@ its parameters, environment and overrides; a change to any of them needs a new o
 
 from headrace.operations.errors import Forbidden
 from headrace.operations.home import Home
+from headrace.operations.metadata.schema import LOANS
 from headrace.operations.people import grants, users
 from headrace.operations.people.roles import Role
 from headrace.operations.projects import ProjectRecord
 from headrace.operations.runs.orders import Options
-from headrace.operations.runs.tables import LOANS
 from headrace.state.history import Run
 
 

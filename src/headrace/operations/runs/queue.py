@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from headrace.model.project import Project
 from headrace.operations.errors import Conflict
 from headrace.operations.home import Home
+from headrace.operations.metadata.schema import QUEUE
 from headrace.operations.projects import ProjectRecord
 from headrace.operations.runs import loans, worker
-from headrace.operations.runs.tables import QUEUE
 from headrace.state.history import Run
 
 CHANGED = threading.Event()

@@ -14,11 +14,11 @@ from headrace.model.project import Project, named_files
 from headrace.model.sources import Sources
 from headrace.operations import jobs, projects, versions
 from headrace.operations.home import Home
+from headrace.operations.metadata.schema import SCHEDULES
 from headrace.operations.projects import ProjectRecord
 from headrace.operations.runs import past, queue, worker
 from headrace.operations.runs.dispatcher import history_of, logging_failure, repeating
 from headrace.operations.runs.orders import Options
-from headrace.operations.runs.tables import SCHEDULES
 from headrace.operations.schedules.times import due_times
 from headrace.state.history import Launch, Status
 
