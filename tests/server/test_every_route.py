@@ -225,3 +225,16 @@ def test_a_wrong_field_is_named_and_its_value_is_not_repeated(served):
         reply = served.admin.post("/api/users", json=body)
         assert (reply.status_code, reply.json()["field"]) == (422, field)
         assert PASSWORD not in reply.text
+
+
+@pytest.mark.parametrize(
+    ("kind", "body"),
+    [
+        ("application/x-ndjson", '{"name": "a"}\n{"name": "b"}'),
+        ("Application/JSON", '{"name": "a", "role": "viewer", "full_name": "\\ud800"}'),
+        ("Application/JSON", '{"name": "a", "role": "viewer", "full_name": "\\u0000"}'),
+    ],
+)
+def test_a_wrong_body_is_refused_however_its_type_is_spelled(served, kind, body):
+    reply = served.admin.post("/api/users", content=body, headers={"Content-Type": kind})
+    assert reply.status_code == 422

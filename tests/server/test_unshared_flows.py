@@ -5,6 +5,9 @@ import json
 import pytest
 from serving import P
 
+import headrace
+from headrace.operations import jobs, versions
+
 INNER = "given: {type: subflow_input}\ndone: {type: subflow_output, from: given}"
 CALLER = """
 rows: {{type: constant_rows, columns: {{N: varchar}}, rows: [[{}]]}}
@@ -87,3 +90,30 @@ def test_a_missing_subflow_suggests_no_other_flow(guest, workspace):
     reply = guest.post(f"{P}/design/check", json=opened(guest, MINE))
     assert "Unknown flow flows/hiden.yaml" in reply.text
     assert "hidden" not in reply.text
+
+
+def test_a_flows_versions_do_not_show_its_tests(served, workspace, guest):
+    checking_in = {"params": {"path": MINE}, "json": {"message": "A change"}}
+    for row in ("private", "more private"):
+        workspace.write(
+            "tests/mine.yaml", f"format: 1\nflow: {MINE}\nexpect: {{use: [{{N: {row}}}]}}"
+        )
+        served.developer.post(f"{P}/versions", **checking_in).raise_for_status()
+    asked = {
+        f"{P}/versions/1": {"path": MINE},
+        f"{P}/comparison": {"before": f"{MINE}@1", "after": f"{MINE}@2"},
+    }
+    for url, params in asked.items():
+        assert "private" in served.viewer.get(url, params=params).text
+        assert "private" not in guest.get(url, params=params).raise_for_status().text
+
+
+def test_a_job_does_not_show_the_run_of_an_earlier_one_of_its_name(served, workspace, guest):
+    project = headrace.open_project(workspace.root)
+    for path in (HIDDEN, MINE):
+        versions.check_in(workspace.root / path, "First")
+    jobs.save(project, "nightly", {"flow": HIDDEN})
+    jobs.run(project, "nightly")
+    jobs.remove(project, "nightly")
+    made = guest.post(f"{P}/jobs", json={"name": "nightly", "flow": MINE}).raise_for_status()
+    assert made.json()["last_run"] is None

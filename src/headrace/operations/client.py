@@ -32,7 +32,7 @@ def is_url(text: str) -> bool:
     return text.lower().startswith(("http://", "https://"))
 
 
-def _is_loopback(host: str | None) -> bool:
+def is_loopback(host: str | None) -> bool:
     try:
         return host == "localhost" or ip_address(host or "").is_loopback
     except ValueError:
@@ -47,7 +47,7 @@ class Client:
             parts = urlsplit("")
         if not is_url(url) or not parts.hostname or parts.username:
             raise UsageError("Give the server's address as https://HOST[:PORT].")
-        if parts.scheme == "http" and not _is_loopback(parts.hostname):
+        if parts.scheme == "http" and not is_loopback(parts.hostname):
             raise UsageError("Use https, so that the API token cannot be read on its way.")
         self._url = url.partition("#")[0].rstrip("/")
         self._token = (token or os.environ.get(TOKEN_VARIABLE, "")).strip()

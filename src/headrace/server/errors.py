@@ -1,6 +1,7 @@
 """Gives every refusal one shape."""
 
 import logging
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -17,6 +18,8 @@ from headrace.operations.errors import Conflict, Forbidden, NotFound, NotSignedI
 _STATUSES = {NotSignedIn: 401, Forbidden: 403, NotFound: 404, Conflict: 409, Throttled: 429}
 _CODES = {404: "not-found", 405: "wrong-method"}
 _DEEPEST = 60
+_JSON = re.compile(r"application/([^/]*\+)?json")
+"""The types of body that FastAPI has already parsed."""
 
 
 @dataclass(frozen=True)
@@ -94,8 +97,9 @@ async def refuse_unstorable(request: Request) -> None:
     """
     given: dict[str, Any] = {**request.query_params, **request.path_params}
     found = list(_unstorable(given, ()))
-    if request.scope["route"].body_field and "json" in request.headers.get("content-type", ""):
-        body = await request.json() if await request.body() else None
+    kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if request.scope["route"].body_field and _JSON.fullmatch(kind) and await request.body():
+        body = await request.json()
         found += _unstorable(body, ())
         given |= body if isinstance(body, dict) else {}
     request.state.given = {name: each for name, each in given.items() if name != "project"}

@@ -4,9 +4,9 @@ import socket
 import ssl
 import webbrowser
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
-from ipaddress import ip_address, ip_network
+from ipaddress import ip_network
 from pathlib import Path
 from threading import Thread
 from urllib.parse import urlsplit
@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 import uvicorn
 
 from headrace.api import RunError, UsageError
+from headrace.operations.client import is_loopback, is_url
 from headrace.operations.home import Home
 from headrace.operations.people import tickets, users
 from headrace.operations.people.roles import Role
@@ -48,7 +49,7 @@ class Listening:
             raise UsageError("Give --proxy as an IP address, or as 10.0.0.0/8.") from None
         if self.proxies and not (self.url or "").startswith("https://"):
             raise UsageError("Behind a proxy, give the address that people use: --url https://...")
-        if self.url and not (urlsplit(self.url).scheme.startswith("http") and self._url_host):
+        if self.url and not (is_url(self.url) and self._url_host):
             raise UsageError("Give --url as https://HOST or https://HOST:PORT.")
         if self.certificate:
             try:
@@ -58,14 +59,13 @@ class Listening:
 
     @property
     def is_loopback(self) -> bool:
-        try:
-            return ip_address(self.host).is_loopback
-        except ValueError:
-            return self.host == "localhost"
+        return is_loopback(self.host)
 
     @property
     def _url_host(self) -> str:
-        return urlsplit(self.url or "").hostname or ""
+        with suppress(ValueError):
+            return urlsplit(self.url or "").hostname or ""
+        return ""
 
     @property
     def host_names(self) -> list[str] | None:

@@ -9,6 +9,7 @@ from typing import Annotated
 from fastapi import Depends, Query, Request
 
 from headrace.api import CompileError, Flow, Project
+from headrace.api.testing.files import TESTS_FOLDER
 from headrace.model.documents import Document
 from headrace.operations import files, projects
 from headrace.operations.confinement import Confinement
@@ -90,6 +91,10 @@ class Visit:
         if not uses_only(sources, draft, saved, self.shared_paths):
             raise Forbidden("This names a flow that is not shared with you.")
 
+    def may_see_used(self, path: str) -> bool:
+        """A flow is shared with what it uses, but not with its tests, which may hold real rows."""
+        return self.may(Role.VIEWER, path) or not path.startswith(f"{TESTS_FOLDER}/")
+
     def note(self, detail: str) -> None:
         note(self.request, detail)
 
@@ -156,10 +161,8 @@ Admin = Annotated[Caller, Depends(ServerRight(Role.ADMIN))]
 ProjectGuest = Annotated[Visit, Depends(GuestRight(Role.VIEWER))]
 """Anyone with whom anything in the project is shared. The route itself must check each file."""
 ProjectViewer = Annotated[Visit, Depends(ProjectRight(Role.VIEWER))]
-ProjectOperator = Annotated[Visit, Depends(ProjectRight(Role.OPERATOR))]
 ProjectDeveloper = Annotated[Visit, Depends(ProjectRight(Role.DEVELOPER))]
 ProjectAdmin = Annotated[Visit, Depends(ProjectRight(Role.ADMIN))]
 
 FileViewer = Annotated[FileVisit, Depends(FileRight(Role.VIEWER))]
-FileOperator = Annotated[FileVisit, Depends(FileRight(Role.OPERATOR))]
 FileDeveloper = Annotated[FileVisit, Depends(FileRight(Role.DEVELOPER))]

@@ -81,7 +81,11 @@ def _viewed(visit: Visit, found: jobs.JobState) -> JobView:
         with suppress(UsageError):
             order = jobs.order(visit.project, jobs.load(visit.project, found.name), Launch())
             needs_approval = not loans.lender(visit.home, visit.record, order)
-    return JobView(**dict(found), needs_approval=needs_approval)
+    view = JobView(**dict(found), needs_approval=needs_approval)
+    # An earlier job of this name may have run another flow.
+    if view.last_run and not visit.may(Role.VIEWER, view.last_run.flow):
+        view.last_run = None
+    return view
 
 
 def _save(visit: Visit, name: str, body: JobFields, etag: str | None) -> JobView:

@@ -96,8 +96,9 @@ class RunFiles(BaseModel):
 
     @classmethod
     def of(cls, visit: Visit, path: str, snapshot: str) -> "RunFiles":
-        found = versions.files_of(visit.project, snapshot)
-        return cls(path=path, files={n: each.decode(errors="replace") for n, each in found.items()})
+        found = versions.files_of(visit.project, snapshot).items()
+        texts = {n: each.decode(errors="replace") for n, each in found if visit.may_see_used(n)}
+        return cls(path=path, files=texts)
 
 
 class BadRows(BaseModel):

@@ -77,4 +77,5 @@ def compare(visit: ProjectGuest, before: Side, after: Side) -> list[Difference]:
     """How two versions, drafts or flows differ, by stage and setting."""
     for side in (before, after):
         visit.require(Role.VIEWER, files.checked_path(versions.split(side)[0]))
-    return versions.compare(visit.project, before, after)
+    found = versions.compare(visit.project, before, after)
+    return [each for each in found if visit.may_see_used(each.file)]
