@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 from promises.flow_model.flows import REASON
-from promises.flow_model.values import DOUBLE, spelled
+from promises.flow_model.values import CHAR, DOUBLE, Padded, spelled
 
 import headrace
 
@@ -28,6 +28,17 @@ def _as_texts(rows, link):
     return [
         tuple(
             None if value is None else form(value) for form, value in zip(forms, row, strict=True)
+        )
+        for row in rows
+    ]
+
+
+def _with_padding(rows, link):
+    """Databases fill a `char(n)`, and a group may show any of its spellings."""
+    padded = [own == CHAR for own in link.types.values()]
+    return [
+        tuple(
+            Padded(str(v)) if p and v is not None else v for p, v in zip(padded, row, strict=True)
         )
         for row in rows
     ]
@@ -56,6 +67,7 @@ def check(flow, path, targets, **options):
         wanted = [tuple(row[column] for column in link.types) for row in link.rows]
         if targets.holds_texts:
             rows, wanted = _as_texts(rows, link), _as_texts(wanted, link)
+        rows, wanted = _with_padding(rows, link), _with_padding(wanted, link)
         arranged = list if link.is_ordered else Counter
         assert arranged(rows) == arranged(wanted), name
         assert run.rows[f"target{number}"] == len(wanted)

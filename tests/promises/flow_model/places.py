@@ -6,14 +6,14 @@ from contextlib import contextmanager
 
 import duckdb
 import pyarrow.parquet as pq
-from promises.flow_model.values import quoted, spelled
+from promises.flow_model.values import given, quoted
 
 _PLACE = "row_place"
 _FIELD = re.compile(r'(?:("(?:[^"]|"")*")|([^,\n]*))([,\n])')
 
 
 def _csv_line(values):
-    return ",".join("" if value is None else quoted(spelled(value)) for value in values) + "\n"
+    return ",".join("" if value is None else quoted(given(value)) for value in values) + "\n"
 
 
 class Files:
@@ -111,7 +111,7 @@ class Tables:
         types = {n: t.replace("double", "float8") for n, t in source.declared.items()}
         columns = ", ".join(f"{quoted(name)} {each}" for name, each in types.items())
         rows = [
-            [*(None if value is None else spelled(value) for value in row.values()), place]
+            [*(None if value is None else given(value) for value in row.values()), place]
             for place, row in enumerate(link.rows)
         ]
         markers = ", ".join([self._marker] * (len(types) + 1))

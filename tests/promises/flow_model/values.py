@@ -2,9 +2,10 @@
 
 import unicodedata
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Context, Decimal
 from fractions import Fraction
+from functools import total_ordering
 
 MAX_DIGITS = 38
 _WIDE = Context(prec=200)
@@ -22,6 +23,27 @@ class Type:
 
 WHOLE, TEXT, DATE, TIMESTAMP = Type("number"), Type("text"), Type("date"), Type("timestamp")
 BOOLEAN, DOUBLE = Type("boolean"), Type("double")
+CHAR, INSTANT = Type("char"), Type("timestamptz")
+
+
+@total_ordering
+@dataclass(frozen=True, eq=False)
+class Padded:
+    """The value of a `char(n)`, whose trailing spaces count for nothing."""
+
+    text: str
+
+    def __str__(self):
+        return self.text
+
+    def __hash__(self):
+        return hash(self.text.rstrip(" "))
+
+    def __eq__(self, other):
+        return isinstance(other, Padded) and self.text.rstrip(" ") == other.text.rstrip(" ")
+
+    def __lt__(self, other):
+        return self.text.rstrip(" ") < other.text.rstrip(" ")
 
 
 def exact(number, scale, digits=MAX_DIGITS):
@@ -45,7 +67,14 @@ def spelled(value):
     """As a written file has it."""
     if isinstance(value, bool):
         return str(value).lower()
+    if getattr(value, "tzinfo", None):
+        return str(value.astimezone(UTC))
     return f"{value:f}" if isinstance(value, Decimal) else str(value)
+
+
+def given(value):
+    """As a source has it."""
+    return str(value) if isinstance(value, datetime) else spelled(value)
 
 
 def _numbers(scale, lowest, highest):
@@ -71,6 +100,18 @@ TEXTS = [
 ]
 _DAYS = [date.min, date.max, date(1582, 10, 10), date(1969, 12, 31), date(2024, 2, 29)]
 _MOMENTS = [datetime.min, datetime.max, datetime(1969, 12, 31, 23, 59, 59, 999_999)]
+_INSTANTS = [
+    datetime(*parts, tzinfo=timezone(timedelta(hours=hours)))
+    for *parts, hours in [
+        (1, 1, 2, 0),
+        (9999, 12, 30, 0),
+        (1969, 12, 31, 23, 59, 59, 999_999, 0),
+        (2024, 3, 31, 1, 30, 0),
+        (2024, 3, 31, 7, 0, 5.5),
+        (2024, 3, 30, 20, 0, -8),
+    ]
+]
+_CODES = [Padded(each) for each in ("", " ", "a", "a ", "a  ", " a", "a\t", "A", "ab", "é ", "😀")]
 DECLARED = {
     "smallint": _integers(16),
     "integer": _integers(32),
@@ -82,6 +123,9 @@ DECLARED = {
     "double": (DOUBLE, [0.0, 0.1, -1.5, 1 / 3, 1e21, 5e-324, -1.7976931348623157e308]),
     "varchar": (TEXT, TEXTS),
     "varchar(12)": (TEXT, TEXTS),
+    "char(3)": (CHAR, _CODES),
+    "char(5)": (CHAR, _CODES),
+    "timestamptz": (INSTANT, _INSTANTS),
     "date": (DATE, [*_DAYS, date(2024, 3, 1)]),
     "timestamp": (TIMESTAMP, [*_MOMENTS, datetime(2024, 2, 29), datetime(2024, 3, 31, 2, 30)]),
     "boolean": (BOOLEAN, [True, False]),
