@@ -31,6 +31,8 @@ TYPED = {"id": "integer", "name": "varchar"}
         ("a,b\n1,a,\n", {"final_delimiter": True}, ["1|a"]),
         ('a,b\nx\\,y,\\"\\\\\\z\n', {"escape": "\\"}, ['x,y|"\\\\z']),
         ('a,b\n1\n2,"x,y",3\n', {"ragged": True}, ["1|null", "2|x,y"]),
+        ('a,b\n1,x,"y"\n2,z\n3,,', {"rest_in_last": True}, ['1|x,"y"', "2|z", "3|,"]),
+        ("a::b\n1::x::y\n", {"rest_in_last": True, "delimiter": "::"}, ["1|x::y"]),
         ("a\n1\n2\n3\n", {"first_rows": 2}, ["1", "2"]),
         ("a,b\n-,?\n1,x\n", {"also_null": ["-", "?"]}, ["null|null", "1|x"]),
         ("a,b\n,NULL\n", {"keep_empty_text": True, "null_text": "NULL"}, ["|null"]),

@@ -205,7 +205,7 @@ class Delimited(Format):
     settings = """
         header by_position header_prefix delimiter final_delimiter quote quote_all quoted escape
         escape_in_quotes line_end encoding skip skip_footer footer_count null_text trim ragged
-        keep_empty_rows keep_empty_text zero_fill implied_decimals unchecked"""
+        rest_in_last keep_empty_rows keep_empty_text zero_fill implied_decimals unchecked"""
     reader = DelimitedReader
     has_nulls = False
 

@@ -374,6 +374,10 @@ class ReadOptions(ParseOptions, FileOptions):
         default=False,
         description="Fields that a record lacks are null, and those beyond the last are dropped.",
     )
+    rest_in_last: bool = Field(
+        default=False,
+        description="A last field with no quotes takes the rest of its record, delimiters too.",
+    )
     fields: dict[Annotated[str, Hint("column", of="output")], ReadField] = Field(
         default={}, description="Settings for single columns, such as a date format or a width."
     )

@@ -72,6 +72,15 @@ class RecordSyntax:
         found: list[bytes] = self._one_field.findall(b" " + self.delimiter + record)
         return found[1:]
 
+    def with_rest_quoted(self, record: bytes, width: int) -> bytes:
+        """A record whose last field holds all beyond it, unless that field is in quotes."""
+        fields = self.fields(record)
+        rest = self.delimiter.join(fields[width - 1 :])
+        if len(fields) <= width or rest.lstrip(b" ").startswith(b'"'):
+            return record
+        quoted = b'"%s"' % rest.replace(b'"', b'""')
+        return self.delimiter.join([*fields[: width - 1], quoted]) + b"\r\n"
+
     def unpadded(self, block: bytes) -> bytes:
         """Well-formed records, without the spaces around their fields."""
         if not self.is_padded:

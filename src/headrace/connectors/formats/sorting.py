@@ -101,6 +101,11 @@ class Sorting:
             return reader.parse(block, types, note)
 
         table = shortcut.parsed(block, parse)
+        if misfits and reader.options.rest_in_last:
+            for index in misfits:
+                usable[index] = reader.syntax.with_rest_quoted(usable[index], reader.width)
+            misfits.clear()
+            table = reader.parse(b"".join(usable), {}, note)
         if not misfits:
             return table
         if reader.options.ragged:
