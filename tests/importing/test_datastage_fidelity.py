@@ -212,3 +212,98 @@ def test_a_command_ends_before_the_next_trigger_is_taken(workspace):
     job.trigger("start", "quick")
     run(workspace, job)
     assert written(workspace, "notes") == "slow|quick"
+
+
+def test_a_statement_may_place_one_column_twice(workspace):
+    workspace.write("rows.csv", "1,Oslo\n")
+    values = "ORCHESTRATE.ID, ORCHESTRATE.Town, ORCHESTRATE.Town"
+    by_hand = {"InsertStatement": f"insert into t (id, town, first_town) values ({values})"}
+    table = "create table t (id integer, town varchar, first_town varchar)"
+    on_the_embedded_database(workspace, loading(GenerateSQL=0, SQL=by_hand), table)
+    assert workspace.sql("from t") == ["1|Oslo|Oslo"]
+
+
+@pytest.mark.parametrize("kind", ["PxRemDup", "PxAggregator"])
+def test_groups_stay_in_the_order_that_the_job_sorted_them_in(workspace, kind):
+    counting = {"selection": "count", "countField": "N"} if kind == "PxAggregator" else {}
+    job = staged(kind, {"key": tree("key", "Size")} | counting)
+    job.stage("falling", "PxSort", {"key": tree("key", ("Size", {"asc\\desc": "desc"}), "Shop")})
+    job.stage("pass", "PxCopy")
+    job.stage("top", "PxHead", {"nrecs": 2})
+    job.read("rows", "falling", "Shop; Size integer")
+    job.link("falling", "pass", "Shop; Size integer")
+    job.link("pass", "it", "Shop; Size integer")
+    job.link("it", "top", "Size integer")
+    job.write("top", "Size integer")
+    ran(workspace, job, rows="a,1|b,9|c,5|d,9")
+    assert written(workspace) == "9|5"
+
+
+@pytest.mark.parametrize(
+    "layout",
+    ["final_delim=end, delim=','", "final_delim=end, delim=none, quote=none", "delim=end"],
+)
+def test_a_record_of_one_field_is_a_whole_line(workspace, layout):
+    lines = 'a,b|{"a":1,"b":2}|c'
+    ran(workspace, copying("Line varchar(20)", layout), rows=lines)
+    assert written(workspace) == lines
+
+
+def data_set(job, stage, *link, **options):
+    job.stage(stage, "PxDataSet", {"dataset": f"{stage}.parquet"})
+    job.link(*link, received={"RTColumnProp": 1}, **options)
+
+
+def columns_in(workspace, flow, stage):
+    return [each.name for each in headrace.preview(workspace.root / flow, stage).columns]
+
+
+def test_propagation_brings_no_column_that_the_import_added(workspace):
+    first = Job("first")
+    first.stage("stream", "PxDataSet", {"dataset": "stream.parquet"})
+    first.read("rows", "stream", "Shop; Note")
+    ran(workspace, first, rows="a,x|b,y")
+    job = staged("PxLookup")
+    data_set(job, "stream", "stream", "it", "Shop", name="rows")
+    options = {"kind": 2, "received": {"LookupFail": "reject"}}
+    job.read("shops", "it", "Code @ UpCase(rows.Shop); Town", **options)
+    data_set(job, "found", "it", "found", "Town = shops.Town", name="hits")
+    data_set(job, "missed", "it", "missed", "Shop", name="misses", kind=3)
+    ran(workspace, job, shops="A,Oslo")
+    assert columns_in(workspace, "flows/job.yaml", "found") == ["Shop", "Note", "Town"]
+    assert columns_in(workspace, "flows/job.yaml", "missed") == ["Shop", "Note"]
+
+
+def test_propagation_brings_back_no_column_that_a_link_left_out(workspace):
+    first = Job("first")
+    first.stage("towns", "PxDataSet", {"dataset": "towns.parquet"})
+    first.read("rows", "towns", "Shop; Town")
+    ran(workspace, first, rows="a,Oslo")
+    job = staged("PxJoin", BY_SHOP)
+    job.stage("fewer", "PxCopy")
+    job.read("staff", "fewer", "Shop; Salary")
+    job.link("fewer", "it", "Shop")
+    data_set(job, "towns", "towns", "it", "Shop")
+    data_set(job, "both", "it", "both", "Shop")
+    ran(workspace, job, staff="a,100")
+    assert columns_in(workspace, "flows/job.yaml", "both") == ["Shop", "Town"]
+
+
+def through_jdbc(url, name="job"):
+    job = Job(name)
+    job.stage("shop", "JDBCConnectorPX", connector({"URL": url}, GenerateSQL=1, TableName="t"))
+    job.write("shop", "ID integer")
+    return job
+
+
+def test_a_url_that_chooses_a_schema_needs_work(workspace):
+    job = through_jdbc("jdbc:db2://db:50000/shop:currentSchema=OLD;")
+    assert "currentSchema" in imported(workspace, dsx(job)).jobs[0].causes[0]
+
+
+def test_servers_that_differ_only_in_their_ports_stay_apart_and_keep_no_password(workspace):
+    jobs = (through_jdbc(f"jdbc:mysql://etl:hush@db:{n}/shop", f"on_{n}") for n in (3306, 3307))
+    imported(workspace, dsx(*jobs))
+    found = headrace.open_project(workspace.root).settings.connections.values()
+    assert [each["port"] for each in found if each["type"] == "mysql"] == ["3306", "3307"]
+    assert "hush" not in workspace.read("headrace.yaml")

@@ -47,8 +47,8 @@ def test_a_file_drops_and_cuts_as_the_old_job_did_and_counts_it(workspace):
     layout = "final_delim=end, delim=';', quote=double"
     declared = "ID integer? ~ quote=none; Name varchar(3)?"
     job = copying(declared, layout, sent={"firstLineColumnNames": "firstLineColumnNames"})
-    run = ran(workspace, job, rows='a heading|085;"a;b"|3 ;|;none|4;x;extra|5;abcdef')
-    assert written(workspace) == '85;"a;b"|3;""|5;"abc"'
+    run = ran(workspace, job, rows='a heading|085;"a;b"|3 ;|;none|4;x;y|5;abcdef|6')
+    assert written(workspace) == '85;"a;b"|3;""|4;"x;y"|5;"abc"'
     assert (run.rows["rows.rejects"], run.rows["rows.altered"]) == (2, 1)
 
 
@@ -254,3 +254,8 @@ def test_an_export_that_is_cut_off_is_named(workspace):
         "export",
         "This is cut off before its end. Export it again.",
     )
+
+
+def test_history_is_ignored_by_git_after_an_import_has_made_its_folder(workspace):
+    ran(workspace, copying("A", "final_delim=end"), rows="a")
+    assert workspace.read(".headrace/.gitignore") == "*\n"

@@ -123,3 +123,15 @@ def test_a_url_that_changes_what_is_read_is_refused(workspace):
     job = imported(workspace, copying({"Write_Mode": "APPEND"}, JDBC_Connection_String=url))
     assert job.causes[0] == "JDBC Table Origin with the driver's currentSchema"
     assert "hush" not in workspace.read(job.file)
+
+
+def test_a_parameter_within_a_querys_text_is_joined_in_any_database(workspace):
+    query = "select n from t /* the shop's own */ where n like '${FIRST}%'"
+    access = ACCESS | {"JDBC_Connection_String": "jdbc:mysql://db/shop"}
+    rows = labelled("JDBC Query", "SOURCE", "rows", Query=query, **access)
+    end = stage("end", "TrashDDestination", "rows")
+    flow = ready(workspace, pipeline(SPARK, rows, end, constants={"FIRST": 0}))
+    assert "||" not in flow.read_text()  # MySQL's OR.
+    workspace.write("headrace.yaml", "format: 1\nconnections: {shop: {type: duckdb, path: a}}")
+    workspace.sql("create table t as from (values ('01'), ('10')) v(n)", connection="shop")
+    assert lines_of(headrace.preview(flow, "end")) == ["01"]

@@ -165,6 +165,13 @@ class Draft:
         self.stages[stage].setdefault("max_rejects", "100%")
         self.helper(f"{stage}_dropped", "peek", f"{stage}.{REJECTS}")
 
+    def upstream(self, source: str) -> Iterator[Mapping[str, Any]]:
+        """The settings of an output's stage, and of those before it along their first inputs."""
+        names = _feeders({"from": source})
+        while names and names[0] in self.stages:
+            yield self.stages[names[0]]
+            names = _feeders(self.stages[names[0]])
+
     @property
     def blockers(self) -> list[Remark]:
         marked = ((name, s) for name, s in self.stages.items() if s["type"] == UNCONVERTED)

@@ -27,6 +27,8 @@ class Estate:
     """Table definitions, parameter sets and functions, by their paths."""
     skipped: list[Skipped] = field(default_factory=list)
     used_connections: dict[str, None] = field(default_factory=dict)
+    _stems: dict[str, list[str]] = field(default_factory=dict)
+    """The names of the jobs' files, by folder."""
 
     @contextmanager
     def reading(self, export: Export | str) -> Iterator[None]:
@@ -45,9 +47,9 @@ class Estate:
         """Start a job. Its file is settled now, so that others can name it before it is filled."""
         parts = [fresh_name(part, []) for part in re.split(r"[/\\]", folder) if part.strip(". ")]
         place = PurePosixPath(f"{kind}s", *parts)
-        files = (PurePosixPath(each.file) for each in self.drafts)
-        beside = [file.stem for file in files if str(file.parent).lower() == str(place).lower()]
-        self.drafts.append(Draft(name, kind, f"{place}/{fresh_name(name, beside)}.yaml", origin))
+        stems = self._stems.setdefault(str(place).lower(), [])
+        stems.append(fresh_name(name, stems))
+        self.drafts.append(Draft(name, kind, f"{place}/{stems[-1]}.yaml", origin))
         return self.drafts[-1]
 
     @contextmanager

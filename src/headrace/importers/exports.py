@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -51,6 +52,12 @@ class Export:
 
     def xml(self) -> etree._Element:
         return parse_xml(self.data)
+
+
+def closeness(one: str, other: str) -> int:
+    """How many folders two exports' names share. Of two jobs with one name, the nearer is meant."""
+    steps = zip(one.split("/"), other.split("/"), strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], steps)))
 
 
 def parse_xml(data: bytes, encoding: str | None = None) -> etree._Element:

@@ -1,6 +1,6 @@
 """What a link carries once it is converted, and the conversions between two links' columns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -28,6 +28,8 @@ class Feed:
     """The names that really flow, in their order. None if they are not known."""
     is_open: bool = False
     """Whether the link has further columns, which are known only when it runs."""
+    hidden: Sequence[str] = ()
+    """What the stage at hand added for its own use. It must not pass for such a further column."""
 
     @staticmethod
     def of(source: str, columns: Sequence[Column], *, is_open: bool = False) -> "Feed":
@@ -49,13 +51,17 @@ class Feed:
     def at(self, source: str) -> "Feed":
         return replace(self, source=source)
 
-    def adding(self, source: str, added: Sequence[Column], hidden: Iterable[str] = ()) -> "Feed":
+    def opened(self) -> "Feed":
+        """After a stage that adds the columns of an input which is open."""
+        return replace(self, carried=None, is_open=True)
+
+    def adding(self, source: str, added: Sequence[Column], hidden: Collection[str] = ()) -> "Feed":
         """After a stage that replaces known columns in place, and appends the others."""
         kept = [cols.named(each.name, added) or each for each in self.columns]
         columns = [*kept, *(each for each in added if not cols.named(each.name, kept))]
         new = [name for name in (*cols.names(added), *hidden) if not self.carries(name)]
         carried = None if self.carried is None else [*self.carried, *new]
-        return Feed(source, columns, carried, self.is_open)
+        return Feed(source, columns, carried, self.is_open, (*self.hidden, *hidden))
 
     def without(self, names: Iterable[str]) -> "Feed":
         gone = set(map(fold, names))

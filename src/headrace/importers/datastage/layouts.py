@@ -18,6 +18,8 @@ _ITEM = re.compile(r"""(\w+)\s*(?:=\s*('(?:\\.|[^'])*'|"(?:\\.|[^"])*"|\{[^{}]*\
 _ESCAPE = re.compile(r"\\(x[0-9A-Fa-f]{2}|[0-7]{1,3}|.)")
 _WORDS = {"comma": ",", "tab": "\t", "null": "\0", "double": '"', "single": "'"}
 _LINE_ENDS = {"\n": None, "\r\n": "crlf", "\r": "cr"}
+_WHOLE_RECORD = "\x1f"
+"""As the delimiter of a record that is one field, since no text holds it."""
 _MOMENTS = ("date", "time", "timestamp")
 
 
@@ -76,7 +78,16 @@ class Layout:
                 raise Unconvertible("A field with a delimiter of its own")
         if given in ("ws", "end") and len(self.columns) > 1:
             raise Unconvertible("Fields that end at any white space")
-        return {"none": None, "ws": ",", "end": ","}.get(given, given)
+        if given in ("ws", "end"):
+            return _WHOLE_RECORD
+        if len(self.columns) == 1 and self._final == "end":
+            has_width = given == "none" and self._width(self.columns[0]) is not None
+            return None if has_width else _WHOLE_RECORD
+        return None if given == "none" else given
+
+    @property
+    def _final(self) -> str | None:
+        return self.get("final_delim_string") or self.get("final_delim")
 
     def quote(self, column: Column | None = None) -> str | None:
         given = self.get("quote", column)
@@ -91,12 +102,14 @@ class Layout:
         delimiter, quotes = self.delimiter, {self.quote(each) for each in self.columns} - {None}
         if len(quotes) > 1 or (quotes and delimiter is None):
             raise Unconvertible("A record with several kinds of quotes, or quoted fixed widths")
-        final = self.get("final_delim_string") or self.get("final_delim") or delimiter
+        final = self._final or ("end" if delimiter == _WHOLE_RECORD else delimiter)
         if final not in ("end", "none", None, delimiter):
             raise Unconvertible("A final delimiter that is not the fields' own")
         settings: dict[str, Any] = {"format": "csv", "line_end": self._line_end()}
         if delimiter is None:
-            settings |= {"format": "fixed", "widths": [self._width(c) for c in self.columns]}
+            settings |= {"format": "fixed", "widths": list(map(self._width, self.columns))}
+            if None in settings["widths"]:
+                raise Unconvertible("A field with neither a delimiter nor a width")
         else:
             self._ignore("padchar")
             settings["delimiter"] = "tab" if delimiter == "\t" else delimiter
@@ -129,12 +142,10 @@ class Layout:
             return "none"
         return _LINE_ENDS.get(given or "\n", given)
 
-    def _width(self, column: Column) -> int:
+    def _width(self, column: Column) -> int | None:
         if given := self.get("width", column):
             return int(given)
-        if not cols.is_fixed(column) or not column.precision:
-            raise Unconvertible("A field with neither a delimiter nor a width")
-        return column.precision
+        return column.precision if cols.is_fixed(column) and column.precision else None
 
     def _moment_format(self, kind: str, column: Column | None = None) -> str | None:
         given = self.get(f"{kind}_format", column)
@@ -151,6 +162,8 @@ class Layout:
         for column in self.columns:
             if (text := self.null_text(column)) is not None and (text or cols.is_text(column)):
                 settings["fields"][column.name]["null_text"] = [text]
+        if self.delimiter not in (None, _WHOLE_RECORD) and self._final == "end":
+            settings["rest_in_last"] = cols.is_text(self.columns[-1])
         settings["keep_padding"] = self.delimiter is None and any(map(cols.is_text, self.columns))
         return _short(settings | {"keep_empty_text": any(map(cols.is_text, self.columns))})
 

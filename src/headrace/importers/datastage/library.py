@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import takewhile
 from typing import TypeVar
 
 from headrace.importers.datastage.columns import declarations
@@ -10,6 +9,7 @@ from headrace.importers.datastage.model import Assets, Job, ParameterSet
 from headrace.importers.datastage.parameters import Parameters, default_of, is_secret
 from headrace.importers.drafts import literal
 from headrace.importers.estate import Estate
+from headrace.importers.exports import closeness
 from headrace.importers.properties import Unconvertible
 
 Named = TypeVar("Named", Job, ParameterSet)
@@ -79,12 +79,6 @@ def _with_local_containers(jobs: Iterable[Job]) -> Iterator[Job]:
     for job in jobs:
         yield from _with_local_containers(stage.inside for stage in job.stages if stage.inside)
         yield job
-
-
-def closeness(one: str, other: str) -> int:
-    """How many folders two exports' paths share."""
-    steps = zip(one.split("/"), other.split("/"), strict=False)
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], steps)))
 
 
 def _nearest(name: str, known: Sequence[Named], job: Job) -> Named | None:

@@ -131,9 +131,17 @@ class Step:
         chosen = cols.names(columns)
         made = self.draft.stages.get(feed.source, {})
         if made.get("type") == "transform" and not made.get("outputs"):
-            made["select"] = chosen
+            made.update(select=chosen, drop=None)
             return Feed.of(feed.source, columns)
         return Feed.of(self.draft.helper(link.name, "copy", feed.source, columns=chosen), columns)
+
+    def first_input(self, link: Link) -> Feed:
+        """Without the columns that it only carries along, where those could be taken for others."""
+        feed, others = self.feeds[link], [self.feeds[k] for k in self.stage.inputs if k is not link]
+        names = (column.name for each in others for column in each.columns)
+        clashes = any(feed.carries(name) and not cols.named(name, feed.columns) for name in names)
+        is_unsure = feed.carried is None or any(each.is_open for each in others)
+        return self.exactly(link) if clashes or is_unsure else feed
 
     def give(self, link: Link, made: Feed, origins: Mapping[str, str] | None = None) -> None:
         """Send a stage's columns down a link, which may pick, rename and convert them."""
@@ -149,7 +157,10 @@ class Step:
             if target.name != source.name or not cols.holds(target, source)
         ]
         feed = Feed(made.source, columns, made.carried, is_open)
-        self.feeds[link] = self._converted(link, feed, changed) if changed else feed
+        hidden = [name for name in made.hidden if is_open and not cols.named(name, columns)]
+        self.feeds[link] = (
+            self._converted(link, feed, changed, hidden) if changed or hidden else feed
+        )
 
     def mapping(
         self, link: Link, made: Feed, origins: Mapping[str, str] | None = None
@@ -167,7 +178,9 @@ class Step:
 
         return [(column, made.column(origin(column))) for column in link.columns]
 
-    def _converted(self, link: Link, feed: Feed, changed: list[tuple[Column, Column]]) -> Feed:
+    def _converted(
+        self, link: Link, feed: Feed, changed: list[tuple[Column, Column]], hidden: list[str]
+    ) -> Feed:
         columns = {
             target.name: feeds.assignment(cols.bare(source.name), target, source)
             for target, source in changed
@@ -176,7 +189,7 @@ class Step:
         name = self.draft.helper(link.name, "transform", feed.source, columns=columns)
         self.say_alterations(name, changed)
         if feed.is_open:
-            self.draft.stages[name]["drop"] = list(dict.fromkeys(renamed))
+            self.draft.stages[name]["drop"] = list(dict.fromkeys([*renamed, *hidden]))
             return feed.at(name)
         return replace(feed, source=name, carried=feed.carried and _joined(feed.carried, columns))
 

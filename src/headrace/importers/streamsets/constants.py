@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import reduce
 from typing import Any
 
 from headrace.importers.properties import Unconvertible
@@ -10,7 +11,8 @@ from headrace.model.parameters import SQL
 
 REFERENCE = re.compile(r"\$\{\s*([^}]*?)\s*\}")
 _PIECE = re.compile(
-    rf"""(?P<text>'(?:[^'\\]|\\.|'')*')|(?P<quoted>"[^"]*"|--[^\n]*)|{REFERENCE.pattern}""",
+    rf"""(?P<text>'(?:[^'\\]|\\.|'')*')|(?P<quoted>"[^"]*"|--[^\n]*|/\*.*?\*/)"""
+    rf"|{REFERENCE.pattern}",
     re.DOTALL,
 )
 _COLUMN_KEY = re.compile(r"(?i)(^|primary|natural|business|join|merge|surrogate)_?key$")
@@ -77,4 +79,5 @@ class Constants:
             for index, piece in enumerate(REFERENCE.split(quoted))
             if piece
         ] or ["''"]
-        return pieces[0] if len(pieces) == 1 else f"({' || '.join(pieces)})"
+        # Only a CONCAT of two is the same in every database. MySQL takes `||` for OR.
+        return reduce("concat({}, {})".format, pieces)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from headrace.importers.canvas import Point
+from headrace.importers.properties import as_text
 from headrace.importers.streamsets.labels import by_label, labelled_kind
 from headrace.model.access import MASK, is_secret_setting
 
@@ -53,7 +54,7 @@ def read_pipeline(export: Mapping[str, Any]) -> Pipeline:
     config = export.get("pipelineConfig") or export["pipelineFragmentConfig"]
     settings = _settings(config)
     constants = {
-        each["key"]: str(each.get("value") or "")
+        each["key"]: as_text(each.get("value"))
         for each in settings.pop("constants", None) or []
         if each.get("key")
     }

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from headrace.importers.datastage.library import closeness
 from headrace.importers.drafts import fresh_name
-from headrace.importers.exports import Export
+from headrace.importers.exports import Export, closeness
 
 Json = Mapping[str, Any]
 FLOW, SUBFLOW, PIPELINE = "data_intg_flow", "data_intg_subflow", "orchestration_flow"
@@ -63,7 +62,7 @@ class Documents:
         flow = next((e for e in (whole, at(whole, "attachments")) if at(e, "pipelines")), None)
         kind = _kind_of_flow(flow) if flow else about.get("asset_type") or _kind_of(entity)
         content = flow or at(entity, kind) or entity
-        name = about.get("name") or content.get("name") or ""
+        name = str(about.get("name") or content.get("name") or "")
         identifier = about.get("asset_id") or ""
         found = Document(
             kind, export.name, content, name, identifier, about.get("description") or ""

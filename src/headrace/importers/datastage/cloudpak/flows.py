@@ -135,7 +135,7 @@ class FlowReader:
         schema = self._schemas.get(start.get("schema_ref")) or self._schemas.get(
             end.get("schema_ref")
         )
-        link = Link(given.get("link_name") or given["id"])
+        link = Link(str(given.get("link_name") or given["id"]))
         link.kind = _LINK_KINDS.get(given.get("type_attr", ""), "stream")
         link.columns = [definitions.column(each) for each in at(schema, "fields")]
         at_source, at_target = dict(at(start, "parameters")), dict(at(end, "parameters"))

@@ -53,14 +53,6 @@ def _inputs(step: Step, least: int = 2, most: int = 128) -> list[Link]:
     return step.stage.inputs
 
 
-def _first_input(step: Step, link: Link) -> Feed:
-    """Without the columns that it only carries along, if another input has their names."""
-    feed = step.feeds[link]
-    others = [c.name for k in step.stage.inputs if k is not link for c in step.feeds[k].columns]
-    clashes = any(feed.carries(name) and not cols.named(name, feed.columns) for name in others)
-    return step.exactly(link) if clashes or feed.carried is None else feed
-
-
 def join(step: Step) -> None:
     how = step.properties.choice("operator", _JOINS, "innerjoin")
     first, *others = _inputs(step)
@@ -71,7 +63,7 @@ def join(step: Step) -> None:
         return _full_join(step, keys)
     if how == "right":
         first, others = others[0], [first]
-    made = _first_input(step, first)
+    made = step.first_input(first)
     # A lookup keeps the order of rows that share a key, as DataStage's join does.
     keeps_order = step.output in step.wants_order
     roles = ["stream", "reference"] if keeps_order else ["left", "right"]
@@ -112,7 +104,7 @@ def _joined(
     if is_outer:
         part["fill"], brought = fills(link, brought), _or_missing(link, brought)
     made = made.adding("", brought)
-    return replace(made, carried=None, is_open=True) if feed.is_open else made, part
+    return made.opened() if feed.is_open else made, part
 
 
 def _full_join(step: Step, keys: Sequence[Key]) -> None:
@@ -147,7 +139,7 @@ def _full_join(step: Step, keys: Sequence[Key]) -> None:
 
 def merge(step: Step) -> None:
     master, *updates = _inputs(step)
-    made = _first_input(step, master)
+    made = step.first_input(master)
     keys = keys_of(step.properties, made)
     roles = ["updates", *(port_of(link) for link in updates[1:])]
     sources, fill = {"master": made.source}, dict[str, str]()
@@ -161,7 +153,7 @@ def merge(step: Step) -> None:
         if unmatched == "keep":
             fill, brought = fill | fills(link, brought), _or_missing(link, brought)
         made = made.adding(step.name, brought)
-        made = replace(made, carried=None, is_open=True) if feed.is_open else made
+        made = made.opened() if feed.is_open else made
         if rejects:
             step.give(rejects.pop(0), feed.at(f"{step.name}.{role}"))
     settings = _matching(step, keys) | {"unmatched": unmatched, "repeated_masters": "unmatched"}

@@ -57,7 +57,7 @@ def connection_of(step: Step) -> str:
     if region := own.text("region") if database is _SNOWFLAKE else "":
         given["account"] += f".{region}"
     values = {key: step.parameters.settled(text) for key, text in given.items()}
-    told = [values[key] or text for key, text in given.items() if text and key != "port"]
+    told = [values[key] or text for key, text in given.items() if text]
     saved = own.text(SAVED_NAME)
     told += [f"of the connection {saved}"] if saved else []
     return step.library.estate.connection(
@@ -71,7 +71,10 @@ def connection_of(step: Step) -> str:
 
 def _generic(step: Step) -> tuple[Database, dict[str, str]]:
     own = step.properties
-    url = jdbc.URL.fullmatch(step.parameters.settled(own.text("url")) or "")
+    address = step.parameters.settled(own.text("url")) or ""
+    if unknown := jdbc.options_with_effect(address):
+        raise Unconvertible(f"{step.stage.type} with the driver's {', '.join(unknown)}")
+    url = jdbc.URL.fullmatch(address)
     given = {key: value or "" for key, value in url.groupdict().items()} if url else {}
     product = given.pop("product", "") or own.text("dsntype").strip()
     settings = {**_SERVER, "database": "database datasource"}

@@ -137,7 +137,7 @@ def _write(step: Step) -> None:
             raise Unconvertible("A table action on another table than the statement's")
         feed = step.exactly(link, list(dict.fromkeys(statement.values.values())))
         settings["table"], keys = step.parameters.text(statement.table), statement.keys
-        settings["map"] = {k: v for k, v in statement.values.items() if fold(k) != fold(v)}
+        settings["map"] = statement.mapping
     _unused(own, "tablename", *(f"sql.{kind}statement" for kind in ("insert", "update", "delete")))
     if mode not in ("insert", "insert_new") and not keys:
         raise Unconvertible("An update or a delete with no key column")

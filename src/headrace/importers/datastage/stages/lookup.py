@@ -24,9 +24,7 @@ class _Lookup:
         if len(streams) != 1 or not self.references:
             raise Unconvertible("PxLookup that lacks its stream or a reference")
         self.step, (self.stream,) = step, streams
-        self.made = step.feeds[self.stream]
-        if self.made.carried is None:
-            self.made = step.exactly(self.stream)
+        self.made = step.first_input(self.stream)
         self.origins: dict[str, str] = {}
         self.brought: dict[str, str] = {}
         """The name that each `link.column` of a reference has in the rows so far."""
@@ -155,7 +153,7 @@ class _Lookup:
                 raise Unconvertible(
                     "PxLookup that both renames and propagates a reference's columns"
                 )
-            self.made = replace(self.made, carried=None, is_open=True)
+            self.made = self.made.opened()
             return part | {"on_clash": "left"}
         if not is_plain or feed.without(keys).carried != list(columns):
             part["columns"] = list(columns) if is_plain else columns

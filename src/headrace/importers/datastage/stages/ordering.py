@@ -13,15 +13,18 @@ from headrace.importers.datastage.stages import transformer
 from headrace.importers.datastage.step import Step, entries, is_on, port_of
 from headrace.importers.properties import Properties, Unconvertible
 
-_GO_BY_ORDER: tuple[str, ...] = (
+_GO_BY_ORDER = (
     "PxHead",
     "PxTail",
+    "PxSample",
     "PxRemDup",
     "PxColumnGenerator",
     "PxSurrogateKeyGeneratorN",
 )
-_GO_BY_ORDER += ("PxSample",)
 _SET_AN_ORDER = ("PxAggregator", "PxChangeCapture", "PxChangeApply", "PxDifference")
+_KEEP_ORDER = {"copy", "filter", "route", "switch", "transform", "lookup", "peek", "head", "tail"}
+_KEEP_ORDER |= {"remove_duplicates", "surrogate_key"}
+_DIRECTION = re.compile(r"( desc)?( nulls first)?$")
 _CASES = {"": False, "cs": False, "ci": True}
 _LINK_SORT_FLAGS = {"-asc": "asc\\desc", "-desc": "asc\\desc", "-ci": "ci\\cs", "-cs": "ci\\cs"}
 
@@ -93,8 +96,19 @@ def give_in_key_order(
     """DataStage sorts the inputs of many stages, and later stages may count on that."""
     output = step.outputs[0]
     if output in step.wants_order:
-        made = made.at(step.helper("sorted", "sort", made.source, **sort_settings(keys)))
+        settings = sort_settings(keys)
+        settings["by"] = _authors_order(step, keys) or settings["by"]
+        made = made.at(step.helper("sorted", "sort", made.source, **settings))
     step.give(output, made, origins)
+
+
+def _authors_order(step: Step, keys: Sequence[Key]) -> list[str] | None:
+    """DataStage adds no sort where one of the job's own has brought equal keys together."""
+    earlier = step.draft.upstream(step.feeds[step.stage.inputs[0]].source)
+    nearest = next((each for each in earlier if each["type"] not in _KEEP_ORDER), {})
+    by = nearest["by"][: len(keys)] if nearest.get("type") == "sort" else []
+    names = {_DIRECTION.sub("", each).strip('"') for each in by}
+    return by if names == {key.name for key in keys} else None
 
 
 def folded(step: Step, feed: Feed, keys: Sequence[Key]) -> tuple[Feed, list[str]]:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from headrace.importers.properties import Unconvertible
+from headrace.model.names import fold
 
 _NAME = r'(?:[\w$#]+|"[^"]+")'
 _TABLE = rf"(?P<table>{_NAME}(?:\.{_NAME})*)"
@@ -25,6 +26,12 @@ class RowStatement:
     values: dict[str, str]
     """Each column of the table that is written or compared, with the link's column."""
     keys: list[str] = field(default_factory=list)
+
+    @property
+    def mapping(self) -> dict[str, str]:
+        """As a target's `map`. A column that is mapped no longer goes to its namesake by itself."""
+        moved = {fold(source) for name, source in self.values.items() if fold(name) != fold(source)}
+        return {name: source for name, source in self.values.items() if fold(source) in moved}
 
 
 def understood(statement: str) -> RowStatement:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from headrace.importers.estate import Estate
-from headrace.importers.exports import Export, Unreadable
+from headrace.importers.exports import Export, Unreadable, closeness
 from headrace.importers.informatica.cloud.objects import Document, Node
 
 NOT_CONVERTED = {
@@ -107,9 +107,6 @@ class Library:
 
     def find(self, reference: str, user: Asset) -> Asset | None:
         """Packages may hold different versions of an asset, so the nearest is taken."""
-
-        def nearness(asset: Asset) -> int:
-            return len(set(asset.export.path.parents) & set(user.export.path.parents))
-
         guid = reference.rpartition("@")[2]
-        return max(self._by_id.get(guid, []) if guid else [], key=nearness, default=None)
+        found = self._by_id.get(guid, []) if guid else []
+        return max(found, key=lambda e: closeness(e.export.name, user.export.name), default=None)

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import takewhile
 
 from lxml.etree import _Element as Element
 
-from headrace.importers.exports import Export
+from headrace.importers.exports import Export, closeness
 from headrace.importers.informatica.model import VENDOR
 from headrace.importers.properties import Properties, Unconvertible
 from headrace.model.names import fold
@@ -38,11 +37,6 @@ def properties_of(stage: str, element: Element, known: tuple[str, ...] = ()) -> 
 
 def add_values(own: Properties, more: dict[str, str]) -> None:
     own.values = {**own.values, **more}
-
-
-def _shared_depth(one: str, other: str) -> int:
-    pairs = zip(one.split("/"), other.split("/"), strict=False)
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 
 @dataclass(eq=False)
@@ -109,7 +103,7 @@ class Repository:
     def nearest(self, near: Folder, name: str) -> list[Folder]:
         """The exports of one folder, starting with the same file and those beside it."""
         found = (each for each in self.folders if fold(each.name) == fold(name))
-        return sorted(found, key=lambda each: -_shared_depth(each.file, near.file))
+        return sorted(found, key=lambda each: -closeness(each.file, near.file))
 
     def objects(self, tag: str) -> Iterator[Found]:
         for folder in self.folders:

@@ -1,15 +1,9 @@
 """Spark's JDBC origins and destination. Their properties go by label."""
 
-import re
 from typing import Any
 
 from headrace.importers import jdbc
 from headrace.importers.streamsets.step import Step
-
-_OPTION = re.compile(r"[?;&:]([\w.]+)=")
-_ONLY_FOR_ACCESS = re.compile(
-    r"(?i)databaseName|user|password|encrypt|\w*(ssl|certificate|timeout)\w*"
-)
 
 
 def _connection(step: Step) -> str:
@@ -17,8 +11,7 @@ def _connection(step: Step) -> str:
     own.took(("Connection", "Use Credentials", "Password"))
     url = known(own.text(step.labelled("(JDBC )?Connection (String|URL)")))
     more = own.take(step.labelled("Additional .*(Configuration|Properties)")) or []
-    options = [*_OPTION.findall(url), *(each.get("key") or each.get("Name") for each in more)]
-    if unknown := [each for each in options if each and not _ONLY_FOR_ACCESS.fullmatch(each)]:
+    if unknown := jdbc.options_with_effect(url, (e.get("key") or e.get("Name") for e in more)):
         raise step.refuse(f"with the driver's {', '.join(unknown)}")
     found = jdbc.URL.fullmatch(url)
     type = jdbc.connection_type(found["product"] if found else step.node.kind)

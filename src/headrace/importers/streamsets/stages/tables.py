@@ -110,7 +110,8 @@ def write_azure_sql(step: Step) -> None:
     server = urlsplit("//" + known(own.text("url")).partition(";")[0].rpartition("//")[2])
     database, user = known(own.text("databaseName")), known(own.text("databaseUser"))
     given = {"host": server.hostname, "database": database, "user": user}
-    where = ", ".join(map(str, given.values())) if all(given.values()) else step.job.pipeline.title
+    told = map(str, filter(None, [*given.values(), server.port]))
+    where = ", ".join(told) if all(given.values()) else step.job.pipeline.title
     connection = step.job.estate.connection(
         database or "azure_sql",
         f"Azure SQL, {where}",
