@@ -6,12 +6,13 @@ from headrace.expressions.catalogue import Number, function
 from headrace.expressions.coercion import as_bigint, as_double, as_number
 from headrace.expressions.conversion import literal_type, shown, zero
 from headrace.expressions.date_arithmetic import difference, shift
-from headrace.expressions.tree import Expr
+from headrace.expressions.tree import Call, Expr, Literal
 from headrace.model import types
 from headrace.model.errors import Mistake
 from headrace.model.types import DOUBLE, MAX_DIGITS, DataType, Kind
 
 _USUAL_SCALE_LIMIT = 12
+_ROOMY = ("add", "subtract", "multiply")
 
 
 def exact_type(whole_digits: int, scale: int, *operands: Expr) -> DataType:
@@ -86,7 +87,9 @@ def subtract(left: Expr, right: Expr) -> Expr:
 def negate(number: Number) -> Expr:
     """The number with its sign turned."""
     result = number.type
-    if result.is_integer:
+    # Only a type's lowest value has no opposite in it, and no sum or product is typed so tightly.
+    is_worked_out = isinstance(number, Call) and number.primitive in _ROOMY
+    if result.is_integer and not is_worked_out:
         result = types.whole_number(result.digits)
     return call("negate", result, number)
 
@@ -112,6 +115,8 @@ def multiply(left: Number, right: Number) -> Expr:
 
 def _unless_zero(left: Expr, right: Expr, result: Expr) -> Expr:
     """`result` must itself be null where the divisor is zero."""
+    if isinstance(right, Literal) and right.value:
+        return result
     is_zero = build.equal(right, zero(right.type))
     bad = build.all_of([is_zero, build.is_present(left)])
     return build.guard(

@@ -82,10 +82,23 @@ def _step(multiple: int, scale: int) -> Expr:
     return number_literal(f"{Decimal(multiple).scaleb(-scale):f}")
 
 
+def _from_nearest(number: Expr, way: Way, result: DataType) -> Expr:
+    """Floor or ceiling without a remainder, which costs engines more than rounding does."""
+    number = shared(number)
+    nearest = shared(call("narrow", result, number))
+    is_floor = way is Way.floor
+    went_too_far = logic.less(number, nearest) if is_floor else logic.less(nearest, number)
+    step = call("narrow", result, _step(1, result.scale))
+    back = call("subtract" if is_floor else "add", result, nearest, step)
+    return when(went_too_far, back, nearest)
+
+
 def _round_exact(number: Expr, scale: int, way: Way, result: DataType) -> Expr:
     """The rounded number, or null where it does not fit."""
     if way is Way.half_away and scale >= 0:
         return call("narrow", result, number)
+    if way in (Way.floor, Way.ceiling) and scale >= 0 and number.type.digits < MAX_DIGITS:
+        return _from_nearest(number, way, result)
     rest = shared(arithmetic.remainder(number, _step(1, scale)))
     cut = call("subtract", number.type, number, call("narrow", number.type, rest))
     toward_zero = shared(call("narrow", result, cut))

@@ -46,6 +46,13 @@ _DATE_TAGS = {
     "WA": "%(eeee,u)",
     "WB": "%(eee,u)",
 }
+_WHOLE_TAGS = {
+    **{(part, size): _DATE_TAGS[part] for part in "MD" for size in ("", "2")},
+    ("Y", ""): "%yyyy",
+    ("Y", "4"): "%yyyy",
+    ("Y", "2"): "%yy",
+}
+"""Parts and sizes that need no cutting, so that one format can write them all at once."""
 _LAYOUT = re.compile(
     r"""([0-9]{0,4})(?:['"](.)['"]|([^0-9LR]))?([LR])([0-9]?)(\$?)(,?)(\$?)(?:\(?([#%*])([0-9]{1,4})\)?)?"""
 )
@@ -70,11 +77,11 @@ def _date_parts(code: re.Match[str]) -> list[str]:
     return re.findall(_DATE_PART, parts) or usual
 
 
-def _write_date_part(day: Expr, part: str, modifier: str, year_digits: str) -> Expr:
+def _write_date_part(day: Expr, part: str, modifier: str) -> Expr:
     if part == "Q":
         return to_text(dates.date_part("quarter", day))
     text = write_moment(day, _DATE_TAGS["MA" if part == "M" and "A" in modifier else part])
-    size = modifier.lstrip("AZ") or (year_digits if part == "Y" else "")
+    size = modifier.lstrip("AZ")
     if size:
         is_name = len(part) > 1 or "A" in modifier
         text = call("left" if is_name else "right", VARCHAR, text, min(int(size), 9))
@@ -88,12 +95,16 @@ def _write_date_part(day: Expr, part: str, modifier: str, year_digits: str) -> E
 def _write_date(days: Expr, code: re.Match[str]) -> Expr:
     day, parts = shared(shift("day", days, Literal(DATE, _DAY_ZERO))), _date_parts(code)
     modifiers = (code[4] or "").replace(" ", "").split(",") + [""] * len(parts)
-    written = [
-        _write_date_part(day, part, modifier, code[1] or "")
+    shown_parts = [
+        (part, modifier + (code[1] or "") * (part == "Y" and not modifier.lstrip("AZ")))
         for part, modifier in zip(parts, modifiers, strict=False)
         if part != "Y" or code[1] != "0"
     ]
-    return sql.concat_ws(build.literal(code[2] or " "), *written or [build.literal("")])
+    separator, tags = code[2] or " ", [_WHOLE_TAGS.get(each, "") for each in shown_parts]
+    if tags and all(tags):
+        return write_moment(day, separator.replace("%", "%%").join(tags))
+    written = [_write_date_part(day, part, modifier) for part, modifier in shown_parts]
+    return sql.concat_ws(build.literal(separator), *written or [build.literal("")])
 
 
 def _read_date(text: Expr, code: re.Match[str]) -> Expr:
