@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -61,6 +62,7 @@ class Session:
         self.spill = spill
         self.memory = memory
         self._databases: dict[str, tuple[str, Database]] = {}
+        self._starting: Future[DuckDbEngine] | None = None
 
     def __enter__(self) -> "Session":
         return self
@@ -90,9 +92,16 @@ class Session:
             with suppress(RunError):
                 database.interrupt()
 
+    def start_engine(self) -> None:
+        """Let the engine start on another core, while the caller reads the flow."""
+        pool = ThreadPoolExecutor(1)
+        self._starting = pool.submit(DuckDbEngine, self.spill, self.memory)
+        pool.shutdown(wait=False)
+
     @cached_property
     def engine(self) -> DuckDbEngine:
-        engine = DuckDbEngine(self.spill, self.memory)
+        starting, self._starting = self._starting, None
+        engine = starting.result() if starting else DuckDbEngine(self.spill, self.memory)
         if self.project.access.is_confined:
             engine.confine(self._embedded_files())
         self._equip(engine, self._engine)

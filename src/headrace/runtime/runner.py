@@ -109,7 +109,7 @@ def run_flow(request: Request, listener: Listener) -> Outcome:
             engine=flow.project.engine_for(request.engine, request.environment),
             run=run.id,
         )
-        stack.enter_context(session)
+        stack.enter_context(session).start_engine()
         try:
             # Publishing is short, and stopping it would only leave a run half done.
             with Monitor(recorder, launch.timeout, session.interrupt):
