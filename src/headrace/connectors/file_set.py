@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from copy import copy
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 import pyarrow as pa
 
@@ -167,7 +167,8 @@ class FileSet:
             (self.first_number + number) * LINES_PER_FILE + reader.first_line
             for number, reader in enumerate(self.readers)
         ]
-        asked = set(indexes)
+        asked, names, types = set(indexes), schema.names, schema.types
+        typed = {index: arrow_type(each) for index, each in self.converted.items()}
         own = [i for i in range(width) if i in asked or typed_index.get(i) in asked]
         for read in self._parts(own, text in indexes):
             part, reader, origins = read.part, self.readers[read.shares[0].file], []
@@ -177,19 +178,20 @@ class FileSet:
                 counts[number] += rows
             arrays = {problem: part.problems, text: part.texts, origin: _end_to_end(origins)}
             if file in indexes:
-                names = [pa.repeat(self.readers[n].file.name, rows) for n, rows, _ in read.shares]
-                arrays[file] = _end_to_end(names)
+                files = [pa.repeat(self.readers[n].file.name, rows) for n, rows, _ in read.shares]
+                arrays[file] = _end_to_end(files)
             for index, array in zip(read.present, part.columns, strict=True):
-                is_typed = index in typed_index and array.type == arrow_type(self.converted[index])
+                is_typed = index in typed and array.type == typed[index]
                 arrays[typed_index[index] if is_typed else index] = array
             if part.rows and (texts := {i: arrays[i] for i in self.conversions if i in arrays}):
                 arrays |= {typed_index[i]: each for i, each in converted(self.conversions, texts)}
             self._note(part, arrays[origin])
+            nulls = cache(partial(pa.nulls, part.rows))
             filled = [
-                pa.nulls(part.rows, field.type) if arrays.get(index) is None else arrays[index]
-                for index, field in zip(indexes, schema, strict=True)
+                nulls(each) if arrays.get(index) is None else arrays[index]
+                for index, each in zip(indexes, types, strict=True)
             ]
-            table = pa.table(filled, schema.names)
+            table = pa.table(filled, names)
             try:
                 yield table if table.schema == schema else table.cast(schema)
             except pa.ArrowException as error:

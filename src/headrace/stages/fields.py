@@ -86,11 +86,12 @@ def typed_field(
         value = ready
     else:
         value = parsed_field(field, declared, options, also_iso=also_iso)
-        value = build.shared(build.coalesce(ready, value) if ready else value)
+        # Where no row has text, this takes the ready column whole, which `coalesce` would copy.
+        value = build.shared(build.when(build.is_null(field), ready, value) if ready else value)
     pattern = options.moment_format(declared)
     is_filled = build.negate(build.equal(call("trim", VARCHAR, field, BLANKS), ""))
     misfit = build.and_then(
-        build.all_of([build.is_null(value), build.is_present(field)]), is_filled
+        build.all_of([build.is_present(field), build.is_null(value)]), is_filled
     )
     wanted = f"{declared} as {pattern}" if pattern else str(declared)
     reason = shown(field), f" is not a valid {wanted}", _advice(field, declared, options)

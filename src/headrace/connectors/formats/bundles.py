@@ -36,13 +36,16 @@ def bundles(tasks: Iterable[Task]) -> Iterator[list[Task]]:
     size = 0
     for task in tasks:
         lines = task.read if isinstance(task.read, Lines) else None
-        if bundle and (not lines or kind != (lines.layout, task.present)):
+        own_size = len(lines.block) if lines else blocks.BLOCK_BYTES
+        # Joining blocks copies them, which pays only for small ones.
+        is_large = own_size >= blocks.BLOCK_BYTES // 8
+        if bundle and (is_large or not lines or kind != (lines.layout, task.present)):
             yield bundle
             bundle, size = [], 0
         bundle.append(task)
-        size += len(lines.block) if lines else blocks.BLOCK_BYTES
+        size += own_size
         kind = lines and (lines.layout, task.present)
-        if size >= blocks.BLOCK_BYTES // 2:
+        if is_large or size >= blocks.BLOCK_BYTES // 2:
             yield bundle
             bundle, size = [], 0
     if bundle:

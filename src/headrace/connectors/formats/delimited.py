@@ -29,7 +29,13 @@ from headrace.connectors.formats.footer import Chunk, has_records, records_backw
 from headrace.connectors.formats.header import find_layout
 from headrace.connectors.formats.options import ReadOptions, WriteOptions
 from headrace.connectors.formats.records import line_count, unquoted
-from headrace.connectors.formats.shortcut import Shortcut, Types, is_worthwhile, with_decimals
+from headrace.connectors.formats.shortcut import (
+    Shortcut,
+    Types,
+    alike_together,
+    is_worthwhile,
+    with_decimals,
+)
 from headrace.connectors.formats.trimmings import LAST_ROWS, totals_among
 from headrace.connectors.store import Store, StoredFile
 from headrace.expressions.tree import Column
@@ -185,12 +191,13 @@ class DelimitedReader(FileReader):
     def values(self, table: pa.Table, wanted: Wanted, block_size: int) -> list[pa.ChunkedArray]:
         columns = [self.respelling.values(table.column(place)) for place in wanted.places]
         if is_worthwhile(block_size):
-            columns = list(map(self._with_decimals, columns, map(wanted.types.get, wanted.places)))
+            types = list(map(wanted.types.get, wanted.places))
+            columns = alike_together(columns, types, self._with_decimals)
         if not self.options.trim:
             return columns
         return [text.trimmed(each) if each.type == pa.string() else each for each in columns]
 
-    def _with_decimals(self, texts: pa.ChunkedArray, wanted: pa.DataType | None) -> pa.ChunkedArray:
+    def _with_decimals(self, texts: pa.ChunkedArray, wanted: pa.DataType) -> pa.ChunkedArray:
         converted = with_decimals(texts, wanted)
         if self.may_have_decimal_commas and converted is not texts:
             from pyarrow import compute

@@ -5,13 +5,15 @@ gives; any other block goes on as text.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 
 import pyarrow as pa
 
 MIN_BLOCK_BYTES = 256 << 10
 """Below this, the checks would cost more than the shortcut saves."""
 _MOST_MISSES = 3
+_SHORT_COLUMN_ROWS = 20_000
 _DOUBLE_DIGITS = 15
 _FIRST_DAY = -719_162
 """0001-01-01, in days from 1970. Arrow also takes the year 0."""
@@ -58,8 +60,9 @@ class Shortcut:
 def _has_known_years(table: pa.Table) -> bool:
     from pyarrow import compute
 
-    dates = (column for column in table.columns if pa.types.is_date(column.type))
-    return all((compute.min(column).value or 0) >= _FIRST_DAY for column in dates)
+    places = [place for place, each in enumerate(table.schema.types) if each == pa.date32()]
+    dates = [chunk for place in places for chunk in table.column(place).chunks]
+    return not dates or (compute.min(pa.chunked_array(dates)).value or 0) >= _FIRST_DAY
 
 
 def converted(texts: pa.Array, wanted: pa.DataType | None) -> pa.Array | pa.ChunkedArray:
@@ -73,6 +76,30 @@ def converted(texts: pa.Array, wanted: pa.DataType | None) -> pa.Array | pa.Chun
     except pa.ArrowInvalid:
         return texts
     return values if _has_known_years(pa.table([values], ["values"])) else texts
+
+
+def alike_together(
+    columns: Sequence[pa.ChunkedArray],
+    types: Sequence[pa.DataType | None],
+    convert: Callable[[pa.ChunkedArray, pa.DataType], pa.ChunkedArray],
+) -> list[pa.ChunkedArray]:
+    """Convert the decimal columns. Short ones of one type go as one, since each call is costly."""
+    alike: dict[pa.DataType, list[int]] = defaultdict(list)
+    for place, wanted in enumerate(types):
+        if wanted is not None and pa.types.is_decimal(wanted):
+            alike[wanted].append(place)
+    done = list(columns)
+    for wanted, places in alike.items():
+        rows = len(columns[places[0]])
+        if places[1:] and 0 < rows < _SHORT_COLUMN_ROWS:
+            whole = pa.concat_arrays([chunk for p in places for chunk in columns[p].chunks])
+            if (values := convert(pa.chunked_array([whole]), wanted)).type == wanted:
+                for number, place in enumerate(places):
+                    done[place] = values.slice(number * rows, rows)
+                continue
+        for place in places:
+            done[place] = convert(columns[place], wanted)
+    return done
 
 
 def with_decimals(column: pa.ChunkedArray, wanted: pa.DataType | None) -> pa.ChunkedArray:
@@ -102,8 +129,10 @@ def _decimals(texts: pa.Array, wanted: pa.DataType) -> pa.Array:
 
     values, unit = texts.cast(pa.float64()), 10.0**wanted.scale
     units = compute.floor(compute.add(compute.multiply(values, unit), 0.5))
-    largest = compute.max(compute.abs(units)).as_py() or 0
     differs = compute.not_equal(compute.divide(units, unit), values).true_count
+    # A double that is too large becomes the lowest or the highest bigint.
+    whole = units.cast(pa.int64(), safe=False)
+    largest = max(abs(end or 0) for end in compute.min_max(whole).as_py().values())
     if differs or largest >= 10 ** min(wanted.precision, _DOUBLE_DIGITS):
         raise pa.ArrowInvalid("not exact")
-    return units.cast(pa.int64(), safe=False).cast(pa.decimal128(19), safe=False).view(wanted)
+    return whole.cast(pa.decimal128(19), safe=False).view(wanted)
