@@ -101,7 +101,7 @@ def _by_stretch(
             results[column] = f"({at_beginning(f'[{value}]')})[1]"
         else:
             results[column] = restarted(sql, _SHARES[primitive].format(value))
-        if primitive == "sum":
+        if primitive == "sum" and not window.measures[column].arguments[0].type.not_null:
             filled = restarted(f"COUNT({value}){_SO_FAR}", _SHARES["count"].format(value))
             results[column] = f"CASE WHEN {filled} > 0 THEN {results[column]} END"
     return select(items, nested(rows, "source")), results

@@ -1,6 +1,6 @@
 """Recognises a counter or a running sum, which may restart, and writes it as window functions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from headrace.expressions import build
@@ -8,10 +8,10 @@ from headrace.expressions.build import call
 from headrace.expressions.conversion import conform, literal_type
 from headrace.expressions.failures import Splitter
 from headrace.expressions.functions.aggregates import ROW_COUNT_DIGITS
-from headrace.expressions.tree import Call, Case, Expr, Guard, Shared
+from headrace.expressions.tree import Call, Case, Expr, Guard, Literal, Shared
 from headrace.model import types
 from headrace.model.types import BIGINT, MAX_DIGITS
-from headrace.plan.rows import ROW_COUNT, Rows
+from headrace.plan.rows import Rows
 from headrace.stages.variables.bound import Bound, dependence_on
 
 _SUMS = ("add", "subtract", "add_or_null", "subtract_or_null")
@@ -25,6 +25,7 @@ class _Step:
     amount: Expr
     bound: int
     """No amount is as large as this."""
+    may_be_null: bool = False
 
 
 def running_sum(rows: Rows, variable: Bound) -> tuple[Rows, Expr] | None:
@@ -40,8 +41,13 @@ def running_sum(rows: Rows, variable: Bound) -> tuple[Rows, Expr] | None:
     digits = len(str(abs(start_size) + step.bound * 10**ROW_COUNT_DIGITS))
     if digits > total.whole_digits:
         return None
-    splitter, order = Splitter(), rows.order or ()
-    rows, (restarts, amount) = rows.computed(*map(splitter.value, (step.restarts, step.amount)))
+    # In its narrowest type, a sum is quicker, and needs no check if it cannot overflow.
+    total = types.decimal(digits + own.scale, own.scale)
+    step = _Steps(variable, total).of(variable.result) or step
+    splitter, order, zero = Splitter(), rows.order or (), call("widen", total, 0)
+    rows, (restarts, given) = rows.computed(*map(splitter.value, (step.restarts, step.amount)))
+    filled = build.retyped(build.coalesce(given, zero), replace(total, not_null=True))
+    rows, (amount, gap) = rows.computed(filled, build.when(build.is_null(given), 1))
     stretch: Expr = build.literal(0)
     partition = list(variable.restart_by)
     if step.restarts is not build.FALSE:
@@ -49,15 +55,14 @@ def running_sum(rows: Rows, variable: Bound) -> tuple[Rows, Expr] | None:
             partition, order, call("count", BIGINT, build.when(restarts, 1))
         )
         partition.append(stretch)
-    measures = call("sum", total, amount), call("count", BIGINT, amount), ROW_COUNT
-    rows, (summed, filled, seen) = rows.windowed(partition, order, *measures)
-    start = build.when(
-        build.equal(stretch, 0), call("widen", total, variable.initial), call("widen", total, 0)
-    )
-    # One null amount makes the sum null until it restarts.
-    value = build.when(build.equal(filled, seen), call("add", total, start, summed))
-    # In its narrowest type, a sum that cannot overflow the variable needs no check.
-    value = call("narrow", types.decimal(digits + own.scale, own.scale), value)
+    measures = [call("sum", total, amount), *[call("count", BIGINT, gap)] * step.may_be_null]
+    rows, (summed, *gaps) = rows.windowed(partition, order, *measures)
+    value: Expr = summed
+    if initial != 0:
+        start = build.when(build.equal(stretch, 0), call("widen", total, variable.initial), zero)
+        value = call("add", total, start, summed)
+    if gaps:  # One null amount makes the sum null until it restarts.
+        value = build.when(build.equal(gaps[0], 0), value)
     if failure := splitter.failure(step.amount):
         value = build.guard(value, failure.condition, failure.reason)
     return rows, conform(value, variable.declared)
@@ -86,7 +91,8 @@ class _Steps:
         if bare is self._previous:
             return _Step(build.FALSE, call("widen", total, 0), 0)
         if not self._needs_state(value):
-            return _Step(build.TRUE, call("widen", total, value), _bound(value))
+            is_filled = isinstance(bare, Literal) and bare.value is not None
+            return _Step(build.TRUE, call("widen", total, value), _bound(value), not is_filled)
         if isinstance(bare, Call) and bare.primitive in _SUMS:
             return self._of_sum(bare)
         return self._of_case(bare) if isinstance(bare, Case) else None
@@ -100,7 +106,12 @@ class _Steps:
         if left is None or right is None:
             return None
         amount = call(primitive, self._total, left.amount, right.amount)
-        return _Step((left if stateful[0] else right).restarts, amount, left.bound + right.bound)
+        return _Step(
+            (left if stateful[0] else right).restarts,
+            amount,
+            left.bound + right.bound,
+            left.may_be_null or right.may_be_null,
+        )
 
     def _of_case(self, node: Case) -> _Step | None:
         tests = [test for test, _ in node.branches]
@@ -117,6 +128,7 @@ class _Steps:
             build.FALSE if set(restarts) == {build.FALSE} else chosen(restarts),
             chosen([step.amount for step in steps]),
             max(step.bound for step in steps),
+            any(step.may_be_null for step in steps),
         )
 
 
