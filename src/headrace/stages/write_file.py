@@ -10,12 +10,12 @@ from pydantic import Field
 from headrace.connectors.base import StoreConnection
 from headrace.connectors.file_set import prepared_format
 from headrace.connectors.formats import format_name, format_of
-from headrace.connectors.formats.base import Format, compression_of
+from headrace.connectors.formats.base import Format, Writing, compression_of
 from headrace.connectors.formats.options import WriteOptions
 from headrace.connectors.session import Session
 from headrace.engines.work import Reading
 from headrace.expressions import build
-from headrace.expressions.tree import Column, Expr
+from headrace.expressions.tree import Column, Expr, Guard, Shared, columns_in, walk
 from headrace.model.controls import Card, ColumnNames, FilePath, Hint, StoreName
 from headrace.model.errors import Mistake
 from headrace.model.flow import MAIN, REJECTS
@@ -137,8 +137,7 @@ class WriteFile(WriteOptions, RejectingStage):
             raise Mistake(f"Rows cannot be appended to {name} files.", at=("if_exists",))
         fields = without(rows, keys).columns
         if writing.can_fail:
-            rows, fields = context.checked(rows, writing.fields)
-            writing = replace(writing, fields=[(each.name, each) for each in fields])
+            rows, fields, writing = _checked(context, rows, writing)
         if_exists = self._if_exists(context, can_append=writing.append is not None)
         suffix = self._part_suffix(format.extension or name)
         for path, part in self._files(context, rows, keys):
@@ -183,6 +182,30 @@ class WriteFile(WriteOptions, RejectingStage):
             tests.setdefault(folder + slash + "/".join([*folders, name]), []).append(test)
         for path, either in tests.items():
             yield path, rows.where(build.any_of(either))
+
+
+def _checked(context: Context, rows: Rows, writing: Writing) -> tuple[Rows, Columns, Writing]:
+    """The rows that the file can hold, a column for each field, and how to write from those.
+
+    A field that cannot fail is left to the writer, so that its text is never stored.
+    """
+    sources = [_sure_source(*field) for field in writing.fields]
+    pairs = list(zip(writing.fields, sources, strict=True))
+    rows, columns = context.checked(rows, [field for field, source in pairs if not source])
+    checked = iter(columns)
+    read = tuple(source or next(checked) for source in sources)
+    fields = [
+        (name, value if source else column)
+        for ((name, value), source), column in zip(pairs, read, strict=True)
+    ]
+    return rows, read, replace(writing, fields=fields)
+
+
+def _sure_source(name: str, value: Expr) -> Column | None:
+    """The column that a field spells, unless the field can fail or repeats work."""
+    is_sure = not any(isinstance(node, Guard | Shared) for node in walk([value]))
+    columns = columns_in([value])
+    return columns[0] if is_sure and [each.name for each in columns] == [name] else None
 
 
 def _trimmed(columns: Columns) -> dict[Column, Expr]:
