@@ -47,8 +47,11 @@ MACROS = {
                 WHEN n.point <= 0 THEN '0.' || repeat('0', -n.point) || n.digits
                 ELSE rpad(n.digits, n.point, '0') || '.' || substr(n.digits, n.point + 1) END)[1]
         """,
+    # A string with no escape need not be parsed.
     "headrace_json_scalar(json)": """
-        CASE WHEN starts_with(json, '"') OR regexp_matches(json, '^[[:space:]]*"')
+        CASE WHEN starts_with(json, '"') AND ends_with(json, '"') AND NOT contains(json, chr(92))
+        THEN replace(json, '"', '')
+        WHEN starts_with(json, '"') OR regexp_matches(json, '^[[:space:]]*"')
         THEN json_extract_string(json, '$')
         ELSE nullif(trim(CAST(json AS VARCHAR), ' ' || chr(9) || chr(10) || chr(13)), 'null') END
         """,
