@@ -75,7 +75,7 @@ def _nth_position(node: Call) -> Expr:
     text, part, number = map(shared, node.arguments)
     spelling = """CASE WHEN {2} > 0 AND size({0}) > {2}
         THEN length(array_join(slice({0}, 1, {2}), {1})) + 1
-        ELSE CAST(0 * size({0}) * {2} AS INT) END"""
+        ELSE CAST(0 * sign(size({0})) * sign({2}) AS INT) END"""
     return sql(spelling, node.type, _parts(text, part), part, number)
 
 
