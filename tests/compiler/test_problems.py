@@ -70,6 +70,7 @@ PAIR = "from: {left: rows, right: rows}"
         ("{type: filter, from: rows.reject, where: true}", "Did you mean rows.rejects?"),
         ("{type: filter, from: [rows, rows], where: true}", "use a union"),
         ("{type: filter, from: rows, where: [a]}", "a single value"),
+        ("{type: subflow, from: rows, flow: a.yaml, parameters: {a: }}", "has no value"),
         ("{type: filter, from: rows, where: Amount}", "a condition is needed"),
         ("{type: filter, from: rows, where: Amount >}", "ends too early"),
         ("{type: filter, from: rows, where: row.Amount > 1}", "Did you mean rows?"),

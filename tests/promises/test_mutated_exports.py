@@ -57,6 +57,12 @@ def test_a_position_that_is_no_number_is_left_out(workspace, number):
     assert [job.status for job in imported(workspace, export).jobs] == ["ready"] * count
 
 
+@pytest.mark.parametrize("end", [b"\r", b"\n"])
+def test_a_dsx_with_other_line_ends(workspace, end):
+    export = EXPORTS["dsx"]().replace(b"\r\n", end)
+    assert [job.status for job in imported(workspace, export).jobs] == ["ready"]
+
+
 def test_a_task_that_names_its_mapping_oddly(workspace):
     package = cloud_exports.zipped(cloud_exports.task("load", "m", mappingId={"a": 1}))
     assert [job.status for job in imported(workspace, package).jobs] == ["needs_work"]

@@ -153,7 +153,7 @@ def _mistakes(
 def _own_keys(given: Any, location: Location, keep_last: bool) -> Location:
     """Pydantic's location, without the names that it gives to the members of a union."""
     keys: list[str | int] = []
-    for key in location:
+    for key in location[:-1] if keep_last else location:
         in_list = isinstance(given, list) and isinstance(key, int)
         if in_list or (isinstance(given, Mapping) and key in given):
             keys.append(key)
@@ -192,6 +192,8 @@ def _mistake(
         return Mistake(str(cause), cause.code, (*at, *cause.at))
     if kind == "too_short":
         return Mistake("This needs at least one entry.", "invalid", at)
+    if kind == "string_type" and given is None:
+        return Mistake('This has no value. For the empty text, write "".', "invalid", at)
     expected = _EXPECTED.get(kind.split("_")[0]) if kind.endswith(("type", "parsing")) else None
     message = f"This must be {expected}" if expected else error["msg"].replace("Input", "This")
     shown = f", not {given!r}" if isinstance(given, str) else ""

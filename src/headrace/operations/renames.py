@@ -28,7 +28,7 @@ class Renames:
         found = cls()
         # Under an owner that has looked nothing up, both sides know the same of their sources.
         old, new = (
-            {stage.name: stage for stage in check(project, draft, "cached", cls).stages}
+            {stage.name: stage for stage in check(project, draft, "cached", __name__).stages}
             for draft in (before, after)
         )
         stages = _paired(*({name: s.type for name, s in each.items()} for each in (old, new)))

@@ -48,7 +48,9 @@ def records_of(export: Export) -> Record:
     """The whole file. Its collections are `DSJOB` and the like, and theirs is `DSRECORD`."""
     if not _HEADER.match(export.head):
         return _from_xml(export.xml())
-    return _parsed(iter(_COMPILED.sub("", _decoded(export)).replace("\r\n", "\n").split("\n")))
+    text = _decoded(export)
+    text = text.replace("\r\n" if "\n" in text else "\r", "\n")
+    return _parsed(iter(_COMPILED.sub("", text).split("\n")))
 
 
 def unescaped(text: str) -> str:

@@ -46,9 +46,8 @@ class Report:
     @property
     def summary(self) -> str:
         ready = sum(job.status == "ready" for job in self.jobs)
-        return (
-            f"{ready:,} of {counted(len(self.jobs), 'job')} {'is' if ready == 1 else 'are'} ready."
-        )
+        verb = "is" if 1 in (ready, len(self.jobs)) else "are"
+        return f"{ready:,} of {counted(len(self.jobs), 'job')} {verb} ready."
 
     def page(self) -> str:
         return page("Import report", self.summary, [*self.overview(), *self.details()])
