@@ -4,6 +4,7 @@ The client's classes are generated from the standard's JSON Schemas. No key may 
 """
 
 import json
+import re
 import sys
 import types
 import typing
@@ -19,6 +20,12 @@ FACETS = {
     "columnLineage": facet_v2.column_lineage_dataset.ColumnLineageDatasetFacet,
     "inputStatistics": facet_v2.input_statistics_input_dataset.InputStatisticsInputDatasetFacet,
     "outputStatistics": facet_v2.output_statistics_output_dataset.OutputStatisticsOutputDatasetFacet,
+}
+URI = r"[a-z][a-z0-9+.-]*:([-\w.~:/?#@!$&'()*+,;=]|%[0-9A-F]{2})+"
+FORMATS = {
+    **dict.fromkeys(("producer", "_producer", "schemaURL", "_schemaURL"), URI),
+    "eventTime": r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)",
+    "runId": r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
 }
 
 
@@ -42,6 +49,8 @@ def built(kind, given):
         {each.name: each.alias for each in attrs.fields(kind)},
     )
     urls = {key: url for key, url in given.items() if key.endswith("schemaURL")}
+    for key in given.keys() & FORMATS.keys():
+        assert re.fullmatch(FORMATS[key], given[key]), (key, given[key])
     assert all(url == kind._get_schema() for url in urls.values())
     assert ("_producer" in given and len(urls) == 1) == (kind in FACETS.values())
     return kind(
