@@ -8,6 +8,7 @@ from headrace.importers.datastage import (
     dsx,
     flows,
     isx,
+    order_needs,
     records,
     routines,
     schemas,
@@ -36,9 +37,10 @@ def convert(exports: Sequence[Export], estate: Estate) -> None:
     assets.jobs = list(routines.with_sequences(assets.jobs))
     library = Library(assets, estate)
     library.share_definitions()
+    wants_order = order_needs.links_that_need_order(library)
     # What calls a job needs to know the parameters that it was left with.
     for job in sorted(library.drafts, key=lambda job: job.kind != "container"):
         if job.kind != "sequence":
             with estate.filling(library.drafts[job]):
-                flows.convert(job, library)
+                flows.convert(job, library, wants_order)
     sequences.convert_all(library)

@@ -1,25 +1,21 @@
 """Converts a parallel job or a container into a flow."""
 
-from graphlib import CycleError, TopologicalSorter
-
 from headrace.importers.datastage.feeds import Feed
 from headrace.importers.datastage.library import Library
-from headrace.importers.datastage.model import CONTAINER, Job, Link, Stage
+from headrace.importers.datastage.model import CONTAINER, Job, Link
 from headrace.importers.datastage.stages import CONVERTERS, ordering
 from headrace.importers.datastage.step import VENDOR, Step, port_of
 from headrace.importers.drafts import UNCONVERTED, literal
 from headrace.importers.properties import Properties, Unconvertible
 
 
-def convert(job: Job, library: Library) -> None:
+def convert(job: Job, library: Library, wants_order: frozenset[Link]) -> None:
     draft, parameters = library.drafts[job], library.parameters(job)
     names = library.stage_names[job]
     draft.canvas.points |= {name: stage.at for stage, name in names.items() if stage.at}
     draft.canvas.notes = job.notes
-    stages = _from_sources_on(job)
     feeds: dict[Link, Feed] = {}
-    wants_order = ordering.links_that_need_order(stages)
-    for stage in stages:
+    for stage in job.from_sources_on():
         _convert_stage(Step(stage, names[stage], job, library, feeds, wants_order))
     draft.top = {
         "description": literal(job.description),
@@ -33,15 +29,6 @@ def convert(job: Job, library: Library) -> None:
         settings = Properties(VENDOR, "A job", engine)
         settings.took(parameters.mentioned)
         draft.account_for("job", settings)
-
-
-def _from_sources_on(job: Job) -> list[Stage]:
-    sources = {link: stage for stage in job.stages for link in stage.outputs}
-    feeders = {s: [sources[link] for link in s.inputs if link in sources] for s in job.stages}
-    try:
-        return list(TopologicalSorter(feeders).static_order())
-    except CycleError:
-        return job.stages
 
 
 def _convert_stage(step: Step) -> None:

@@ -6,6 +6,7 @@ names in lower case without underscores, such as `sql.selectstatement`.
 """
 
 from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
 from typing import Literal
 
 from headrace.importers.canvas import Note, Point
@@ -103,6 +104,14 @@ class Job:
 
     def target_of(self, link: Link) -> Stage | None:
         return next((stage for stage in self.stages if link in stage.inputs), None)
+
+    def from_sources_on(self) -> list[Stage]:
+        sources = {link: stage for stage in self.stages for link in stage.outputs}
+        feeders = {s: [sources[link] for link in s.inputs if link in sources] for s in self.stages}
+        try:
+            return list(TopologicalSorter(feeders).static_order())
+        except CycleError:
+            return self.stages
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from headrace.importers.datastage import columns as cols
 from headrace.importers.datastage import model
+from headrace.importers.datastage.edges import edge_of, inside_of
 from headrace.importers.datastage.feeds import Feed
 from headrace.importers.datastage.model import Job, Link
 from headrace.importers.datastage.step import Step
@@ -9,8 +10,8 @@ from headrace.importers.properties import Unconvertible
 
 
 def container(step: Step) -> None:
-    name = step.properties.text("ContainerName")
-    inside = step.stage.inside or step.library.job_named(name, step.job, is_container=True)
+    step.properties.took(["ContainerName"])
+    inside = inside_of(step.stage, step.job, step.library)
     if inside is None:
         raise Unconvertible("A shared container that is not in the export")
     inputs = {
@@ -34,13 +35,11 @@ def container(step: Step) -> None:
 
 
 def _edge(step: Step, link: Link, inside: Job, type: str) -> str:
-    """The stage at which a link goes on inside."""
-    name = step.sides[link].text("PartnerLink", link.name)
-    edges = [stage for stage in inside.stages if stage.type == type]
-    found = [stage for stage in edges if stage.name == name] or edges
-    if len(found) != 1:
+    step.sides[link].took(["PartnerLink"])
+    edge = edge_of(link, inside, type)
+    if edge is None:
         raise Unconvertible("A container's link that has no match inside")
-    return step.library.stage_names[inside][found[0]]
+    return step.library.stage_names[inside][edge]
 
 
 def _arguments(step: Step, inside: Job) -> dict[str, str]:

@@ -2,28 +2,25 @@
 
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from headrace.importers.datastage import columns as cols
+from headrace.importers.datastage.edges import Route
 from headrace.importers.datastage.feeds import Feed
-from headrace.importers.datastage.model import Column, Link, Stage
-from headrace.importers.datastage.stages import transformer
-from headrace.importers.datastage.step import Step, entries, is_on, port_of
+from headrace.importers.datastage.library import Library
+from headrace.importers.datastage.model import CONTAINER, CONTAINER_INPUT, Column, Link
+from headrace.importers.datastage.step import VENDOR, Step, entries, is_on, port_of
 from headrace.importers.properties import Properties, Unconvertible
 
-_GO_BY_ORDER = (
-    "PxHead",
-    "PxTail",
-    "PxSample",
-    "PxRemDup",
-    "PxColumnGenerator",
-    "PxSurrogateKeyGeneratorN",
-)
-_SET_AN_ORDER = ("PxAggregator", "PxChangeCapture", "PxChangeApply", "PxDifference")
 _KEEP_ORDER = {"copy", "filter", "route", "switch", "transform", "lookup", "peek", "head", "tail"}
 _KEEP_ORDER |= {"remove_duplicates", "surrogate_key"}
+_PASS_ORDER_ON = {"PxCopy", "PxFilter", "PxSwitch", "CTransformerStage", "PxLookup", "PxPeek"}
+_PASS_ORDER_ON |= {"PxHead", "PxTail", "PxModify", "PxSurrogateKeyGeneratorN"}
+_PASS_ORDER_ON |= {CONTAINER, CONTAINER_INPUT}
+"""As `_KEEP_ORDER`, for the stages of another job, which may not have been converted yet."""
+_ANY_COLUMNS = Feed.of("", [], is_open=True)
 _DIRECTION = re.compile(r"( desc)?( nulls first)?$")
 _CASES = {"": False, "cs": False, "ci": True}
 _LINK_SORT_FLAGS = {"-asc": "asc\\desc", "-desc": "asc\\desc", "-ci": "ci\\cs", "-cs": "ci\\cs"}
@@ -59,32 +56,6 @@ def keys_of(properties: Properties, feed: Feed, name: str = "key") -> list[Key]:
     return keys
 
 
-def links_that_need_order(stages: Sequence[Stage]) -> frozenset[Link]:
-    """`stages` come after those that feed them."""
-    found: set[Link] = set()
-    for stage in reversed(stages):
-        is_needed = _goes_by_order(stage) or not found.isdisjoint(stage.outputs)
-        is_needed &= stage.type not in _SET_AN_ORDER and not _is_unstable(stage.properties)
-        for link in stage.inputs:
-            options = link.at_target.get("SortAdv", "") * bool(
-                link.at_target.get("Sort", "").strip()
-            )
-            # A stable sort leaves rows that tie in the order in which they came.
-            if "-nonStable" not in options and (is_needed or "-unique" in options):
-                found.update([link] if link.kind != "reference" else [])
-    return frozenset(found)
-
-
-def _goes_by_order(stage: Stage) -> bool:
-    picks = stage.type == "PxSort" and stage.properties.get("unique", "").strip() == "unique"
-    picks |= stage.properties.get("pivot_type") == "verticalpivot"
-    return picks or stage.type in _GO_BY_ORDER or transformer.goes_by_order(stage)
-
-
-def _is_unstable(sort: Mapping[str, str]) -> bool:
-    return "nonStable" in (sort.get("nonStable"), sort.get("stable"))
-
-
 def sort_settings(keys: Sequence[Key]) -> dict[str, list[str]]:
     by = [cols.sort_key(k.column, descending=k.descending, nulls_first=k.nulls_first) for k in keys]
     return {"by": by, "ignore_case": [key.name for key in keys if key.ignores_case]}
@@ -106,9 +77,48 @@ def _authors_order(step: Step, keys: Sequence[Key]) -> list[str] | None:
     """DataStage adds no sort where one of the job's own has brought equal keys together."""
     earlier = step.draft.upstream(step.feeds[step.stage.inputs[0]].source)
     nearest = next((each for each in earlier if each["type"] not in _KEEP_ORDER), {})
+    if nearest.get("type") in ("subflow", "subflow_input"):
+        return _order_beyond_edge(step, keys)
     by = nearest["by"][: len(keys)] if nearest.get("type") == "sort" else []
     names = {_DIRECTION.sub("", each).strip('"') for each in by}
     return by if names == {key.name for key in keys} else None
+
+
+def _order_beyond_edge(step: Step, keys: Sequence[Key]) -> list[str]:
+    own, orders = {key.name: key.column for key in keys}, set[tuple[str, ...]]()
+    for found in _nearest_sorts(Route(step.stage.inputs[0], step.job), step.library, set()):
+        leading = [replace(k, column=own[k.name]) for k in _leading(found, keys)]
+        orders.add(tuple(sort_settings(leading or keys)["by"]))
+    if len(orders) > 1:
+        raise Unconvertible("A container whose callers sort its rows in different ways")
+    return list(orders.pop()) if orders else []
+
+
+def _leading(sort: Sequence[Key], keys: Sequence[Key]) -> Sequence[Key]:
+    """The start of a sort, if that brings equal keys together."""
+    first = sort[: len(keys)]
+    return first if {key.name for key in first} == {key.name for key in keys} else ()
+
+
+def _nearest_sorts(route: Route, library: Library, seen: set[Route]) -> Iterator[Sequence[Key]]:
+    """For each way by which rows reach a link, the keys that they are sorted by, if any."""
+    if route in seen:
+        return
+    seen.add(route)
+    stage = route.source
+    if keys := _link_sort(Properties(VENDOR, "A link", route.link.at_target), _ANY_COLUMNS)[0]:
+        yield keys
+    elif stage and stage.type == "PxSort":
+        yield keys_of(Properties(VENDOR, stage.type, stage.properties), _ANY_COLUMNS)
+    elif stage and stage.type in (*_PASS_ORDER_ON, "PxRemDup", "PxAggregator"):
+        sorts = (s for each in route.earlier(library) for s in _nearest_sorts(each, library, seen))
+        if stage.type in _PASS_ORDER_ON:
+            yield from sorts
+        else:
+            own = keys_of(Properties(VENDOR, stage.type, stage.properties), _ANY_COLUMNS)
+            yield from (_leading(each, own) or own for each in sorts)
+    else:
+        yield ()
 
 
 def folded(step: Step, feed: Feed, keys: Sequence[Key]) -> tuple[Feed, list[str]]:
@@ -129,12 +139,20 @@ def _unique(step: Step, feed: Feed, keys: Sequence[Key]) -> Feed:
 def sort_link(step: Step, link: Link) -> None:
     """The sort that an input link may have."""
     side, feed = step.sides[link], step.feeds[link]
-    words, options = shlex.split(side.text("Sort")), side.text("SortAdv").split()
     if link.kind == "reference" or step.stage.type == "PxJoin":
         # Where every partition needs all the rows, they are no copies.
         side.took(["Part/Col"])
+    keys, is_unique = _link_sort(side, feed)
+    if keys:
+        name = step.draft.helper(f"{link.name}_sort", "sort", feed.source, **sort_settings(keys))
+        step.feeds[link] = _unique(step, feed.at(name), keys) if is_unique else feed.at(name)
+
+
+def _link_sort(side: Properties, feed: Feed) -> tuple[list[Key], bool]:
+    """Its keys, and whether it keeps only the first row of each."""
+    words, options = shlex.split(side.text("Sort")), side.text("SortAdv").split()
     if not words:
-        return
+        return [], False
     values: dict[str, str] = {}
     path, rest = "", iter(words[words[0] == "tsort" :])
     for word in rest:
@@ -149,11 +167,7 @@ def sort_link(step: Step, link: Link) -> None:
             options.append(word)
     if unknown := set(options) - {"-stable", "-nonStable", "-unique"}:
         raise Unconvertible(f"A link's sort with {' '.join(sorted(unknown))}")
-    keys = keys_of(Properties(side.vendor, "A link's sort", values), feed)
-    feed = feed.at(
-        step.draft.helper(f"{link.name}_sort", "sort", feed.source, **sort_settings(keys))
-    )
-    step.feeds[link] = _unique(step, feed, keys) if "-unique" in options else feed
+    return keys_of(Properties(side.vendor, "A link's sort", values), feed), "-unique" in options
 
 
 def sort(step: Step) -> None:
