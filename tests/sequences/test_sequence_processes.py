@@ -297,3 +297,25 @@ def test_a_flows_totals_include_its_subflows(bench, workspace):
         after: {type: decide, from: load, when: load.rows_read = 2 and load.rows_written = 2}
     """)
     assert bench.ran(run) == {"load", "after"}
+
+
+@pytest.mark.parametrize("is_projects", [False, True])
+def test_totals_follow_a_subflow_that_a_default_names(bench, workspace, is_projects):
+    workspace.flow(
+        "rows: {type: constant_rows, columns: {N: integer}, rows: [[1], [2]]}\n"
+        "save: {type: write_file, from: rows, path: saved.csv}",
+        name="flows/inner.yaml",
+    )
+    if is_projects:
+        workspace.write("headrace.yaml", "format: 1\nparameters: {WHICH: inner}\n")
+    workspace.flow(
+        "inner: {type: subflow, flow: 'flows/${WHICH}.yaml'}",
+        f"parameters: {{WHICH: {{default: {'other' if is_projects else 'inner'}}}}}",
+        name="flows/middle.yaml",
+    )
+    workspace.flow("part: {type: subflow, flow: flows/middle.yaml}", name="flows/whole.yaml")
+    run = bench.run("""
+        load: {type: run_flow, flow: whole}
+        after: {type: decide, from: load, when: load.rows_read = 2 and load.rows_written = 2}
+    """)
+    assert bench.ran(run) == {"load", "after"}
