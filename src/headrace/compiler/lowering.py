@@ -41,6 +41,7 @@ class Lowering:
             outline.clock,
             outline.is_offline,
             outline.is_thorough,
+            guards_sums=outline.guards_sums,
             flow_name=outline.flow.name,
             is_only_shown=outline.is_only_shown,
             frames=outline.flow.frames,

@@ -36,6 +36,8 @@ class Outline:
     is_offline: bool
     is_thorough: bool = True
     """As in `Surroundings`."""
+    guards_sums: bool = False
+    """As in `Surroundings`."""
     is_only_shown: bool = False
     """As in `Surroundings`."""
     given: frozenset[str] = frozenset()

@@ -78,6 +78,10 @@ class OutOfMemory(RunError):
     pass
 
 
+class SumOverflow(RunError):
+    """A sum is the one step that stops an engine, since guarding against that is slow."""
+
+
 Watcher = Callable[[str, Iterable[pa.RecordBatch]], Iterable[pa.RecordBatch]]
 """Sees a source's label and its batches on their way in, to report progress or to stop early."""
 

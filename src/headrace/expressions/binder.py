@@ -46,7 +46,8 @@ class Grouping:
     """Gives names their meaning inside an aggregate's arguments."""
     measure: Callable[..., Expr]
     """Takes what `build.call` takes, and gives the column of that aggregate's result."""
-    goes_on_after_bad_rows: bool = False
+    guards_sums: bool = False
+    """Whether a sum that overflows must be a bad row, rather than stop the engine."""
 
 
 def _no_columns(name: Name) -> Expr:

@@ -14,7 +14,7 @@ from headrace.compiler.work import work_of
 from headrace.connectors.database import Refused
 from headrace.connectors.drivers import TransientError, retried
 from headrace.connectors.session import Session
-from headrace.engines.execution import SourceChanged
+from headrace.engines.execution import SourceChanged, SumOverflow
 from headrace.engines.work import Work
 from headrace.expressions.catalogue import Clock
 from headrace.model.errors import HeadraceError, UsageError
@@ -152,16 +152,26 @@ def _prepared(request: Request, session: Session, recorder: Recorder, claims: Ex
 
 def _attempt(outline: Outline, recorder: Recorder) -> Entry:
     """Everything before publishing, which is why it is safe to do again."""
-    session, run = outline.session, recorder.run
     try:
         return _staged(outline, recorder)
     except (TransientError, SourceChanged) as error:
-        session.reset()
-        if entry := recorder.journal.read(run.id):
-            discard(entry, session, run.id)
-        session.reset()
-        run.warnings, run.seconds = 0, {}
+        _start_afresh(outline.session, recorder)
         raise TransientError(str(error)) from None
+    except SumOverflow:
+        if outline.guards_sums:
+            raise
+    recorder.log("A sum has overflowed, so the run starts again and checks each one.")
+    _start_afresh(outline.session, recorder)
+    return _attempt(replace(outline, guards_sums=True), recorder)
+
+
+def _start_afresh(session: Session, recorder: Recorder) -> None:
+    run = recorder.run
+    session.reset()
+    if entry := recorder.journal.read(run.id):
+        discard(entry, session, run.id)
+    session.reset()
+    run.warnings, run.seconds = 0, {}
 
 
 def _staged(outline: Outline, recorder: Recorder) -> Entry:

@@ -8,7 +8,7 @@ import pyarrow as pa
 from headrace.compiler.compiled import Compiled
 from headrace.compiler.explain import placement_notes, stages_of
 from headrace.compiler.work import KEPT_REJECTS, owners
-from headrace.engines.execution import Execution
+from headrace.engines.execution import Execution, SumOverflow
 from headrace.engines.steps import Step
 from headrace.engines.work import Reading, Work
 from headrace.model.errors import RunError
@@ -101,6 +101,8 @@ class Supervisor:
             step.is_streamed = False
             try:
                 self._run(step)
+            except SumOverflow:
+                raise
             except RunError as error:
                 raise StepFailed(str(error)) from None
             self.judge()

@@ -76,7 +76,7 @@ class Aggregate(ExpressionStage):
                 raise Mistake("This gives a value for each row, so use it in a window stage.")
             return measures.add(primitive, data_type, *arguments)
 
-        binder = context.binder(of_group, Grouping(of_row, measure, context.goes_on_after_bad_rows))
+        binder = context.binder(of_group, Grouping(of_row, measure, context.guards_sums))
         values = {
             name: context.expression(text, binder, ("columns", name))
             for name, text in self.columns.items()

@@ -43,6 +43,11 @@ class Surroundings:
 
     A run leaves that to the database, and looks only once it has refused the load.
     """
+    guards_sums: bool = False
+    """Whether every sum is added the slow way, in which an overflow is only a bad row.
+
+    A run sets it once an overflow has stopped the engine.
+    """
     origins: Origins = field(default_factory=Origins)
     flow_name: str = ""
     is_draft: bool = False
@@ -115,6 +120,10 @@ class Context:
     @property
     def goes_on_after_bad_rows(self) -> bool:
         return REJECTS in self.linked_ports
+
+    @property
+    def guards_sums(self) -> bool:
+        return self.goes_on_after_bad_rows or self.surroundings.guards_sums
 
     @contextmanager
     def reporting(self, *at: str | int) -> Iterator[None]:

@@ -14,11 +14,12 @@ import pyarrow as pa
 from headrace.engines.cluster import Cluster
 from headrace.engines.duckdb import conversions, functions, numbers
 from headrace.engines.duckdb.dialect import DIALECT
-from headrace.engines.execution import OutOfMemory, TextLayout
+from headrace.engines.execution import OutOfMemory, SumOverflow, TextLayout
 from headrace.engines.remote import Remote
 from headrace.engines.steps import FEED
 from headrace.model.access import CONFINED_SQL
 from headrace.model.errors import RunError, UsageError
+from headrace.model.types import MAX_DIGITS
 
 _BATCH_ROWS = 122_880
 _MACROS = {
@@ -34,6 +35,7 @@ _SETTINGS = {
 }
 _SESSION = "SET TimeZone = 'UTC'; SET enable_progress_bar = false; SET max_expression_depth = 20000"
 _UNLOCKED = ("TimeZone", "enable_progress_bar", "max_expression_depth", "streaming_buffer_size")
+_OVERFLOWS = ("Out of Range Error: Overflow in SUM", "Out of Range Error: Overflow in HUGEINT")
 _DATABASE_SUFFIXES = ("", ".wal", ".wal.checkpoint", ".wal.recovery")
 
 
@@ -257,6 +259,8 @@ def translated_errors() -> Iterator[None]:
     except duckdb.PermissionException as error:
         raise RunError(f"{_first_lines(error)}. {CONFINED_SQL}") from None
     except (duckdb.Error, OSError) as error:
+        if str(error).startswith(_OVERFLOWS):
+            raise SumOverflow(f"a sum or a product needs more than {MAX_DIGITS} digits.") from None
         raise RunError(_first_lines(error)) from None
     except RuntimeError as error:
         # This is how DuckDB reports Ctrl-C during a query.

@@ -37,8 +37,7 @@ def sum_(number: Number, *, group: Grouping, distinct: bool) -> Expr:
     own = number.type
     total = types.decimal(own.digits + ROW_COUNT_DIGITS, own.scale) if own.is_exact else DOUBLE
     may_overflow = own.is_exact and own.digits + ROW_COUNT_DIGITS > types.MAX_DIGITS
-    # An overflow stops the engine. Avoiding that is slow, and of use only if the run goes on.
-    if may_overflow and group.goes_on_after_bad_rows and not distinct:
+    if may_overflow and group.guards_sums and not distinct:
         return _sum_in_halves(number, total, group)
     return group.measure("sum_distinct" if distinct else "sum", total, number)
 

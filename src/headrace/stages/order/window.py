@@ -85,7 +85,7 @@ class Window(ExpressionStage):
             return measures.add(primitive, data_type, *arguments)
 
         of_row = context.scope(source)
-        binder = context.binder(of_row, Grouping(of_row, measure, context.goes_on_after_bad_rows))
+        binder = context.binder(of_row, Grouping(of_row, measure, context.guards_sums))
         values = {
             name: context.expression(text, binder, ("columns", name))
             for name, text in self.columns.items()

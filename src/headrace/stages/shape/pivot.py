@@ -165,7 +165,8 @@ class Pivot(RejectingStage):
             (coerce,) = function.coercions(1)
             given = build.when(is_here, coerce(value) if coerce else value)
             distinct = {"distinct": False} if function.wants("distinct") else {}
-            return function.make(given, group=Grouping(lambda _: value, measures.add), **distinct)
+            group = Grouping(lambda _: value, measures.add, context.surroundings.guards_sums)
+            return function.make(given, group=group, **distinct)
         return build.null(value.type)
 
 
