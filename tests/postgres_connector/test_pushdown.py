@@ -169,3 +169,14 @@ def test_the_tutorials_move_no_rows_inside_postgres(postgres, tmp_path_factory):
     assert moved == [0, 0, 0, 10]
     assert [flow.result().texts() for flow in flows[1:]] == expected
     assert headrace.compile(flows[3].path).sql.count("MERGE INTO") == 1
+
+
+def test_a_random_filter_is_applied_once(postgres):
+    postgres.sql("create table many as select generate_series(1, 4000) as id")
+    run = postgres.run("""
+        many: {type: read_table, connection: warehouse, table: many}
+        half: {type: filter, from: many, where: random() < 0}
+        out: {type: write_file, from: half, path: out.csv}
+    """)
+    assert run.rows["many"] == 4000
+    assert 1600 < run.rows["out"] < 2400

@@ -132,7 +132,9 @@ def _conditions(
 
 
 def _spelled(dialect: Dialect, condition: Expr, names: Mapping[Expr, str]) -> str | None:
-    if any(isinstance(node, Native) for node in walk([condition])):
+    calls = [node for node in walk([condition]) if isinstance(node, Call)]
+    # One without arguments is random, and would drop other rows there than it does here.
+    if any(isinstance(call, Native) or not call.arguments for call in calls):
         return None
     try:
         simple = dialect.simplifier()(_as_where(condition))
