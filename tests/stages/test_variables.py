@@ -140,3 +140,51 @@ def test_a_recurrence_may_nest_deeply(rig):
     expr = "".join(f"iff(v = {n}, {n + 30}, " for n in range(70)) + "N" + ")" * 70
     add(rig, v=variable("integer", expr, 5))
     assert rig.run("next")["next"] == ["1|35", "1|65", "1|95"]
+
+
+@pytest.mark.parametrize(
+    ("declared", "amounts"),
+    [
+        ("smallint", [2**15 - 1, -(2**15)]),
+        ("bigint", [2**63 - 1, -(2**63)]),
+        ("decimal(25,0)", [10**25 - 1, 1 - 10**25]),
+        ("decimal(37,0)", [10**37 - 1, 1 - 10**37]),
+    ],
+)
+@pytest.mark.parametrize("initial", [0, -7, 10**36, None])
+def test_a_running_sum_takes_nulls_restarts_and_extremes(rig, declared, amounts, initial):
+    high, low = amounts
+    rows = [(0, high), (0, high), (0, None), (0, 1), (1, low), (0, low), (1, None), (1, 3), (0, 4)]
+    total, expected = initial, []
+    for restarts, amount in rows:
+        total = 0 if restarts else total
+        total = None if None in (total, amount) else total + amount
+        expected.append(str(total).replace("None", "null"))
+    lines = (f"{restarts}|{amount}".replace("None", "null") for restarts, amount in rows)
+    rig.source("rows", {"R": "integer", "N": declared}, *lines)
+    add(rig, v=variable("decimal(38,0)", "iff(R = 1, 0, v) + N", initial))
+    assert [row.split("|")[2] for row in rig.run("next")["next"]] == expected
+
+
+def test_a_running_sum_beyond_its_type_is_a_bad_row(rig):
+    rig.source("rows", {"N": "smallint"}, "30000", "30000", "-30000")
+    add(rig, v=variable("smallint", "v + N", 0))
+    with pytest.raises(headrace.RunFailed, match="v: 60000 does not fit smallint"):
+        rig.run("next")
+    assert rig.run("next", "next.rejects")["next"] == ["30000|30000", "-30000|0"]
+
+
+@pytest.mark.parametrize(
+    ("expr", "expected"),
+    [
+        (r"regexp_replace(v || T, '\\bb', '-')", "a -|a - -c ab"),
+        (r"iff(regexp_like(v || T, '.*\\bb\\b.*'), T, 'no')", "a b| bc ab"),
+        (r"regexp_replace(v || '\n' || T, '^a|\n', '<', 1, 0, 'm')", "<< b|<< b< bc ab"),
+        (r"v || regexp_count(v || T || '\n' || T, 'b$', 1, 'm')", "2|22"),
+    ],
+)
+def test_a_recurrence_knows_the_edges_of_words_and_lines(rig, expr, expected):
+    rig.source("rows", {"T": "varchar"}, "a b", " bc ab")
+    add(rig, v=variable("varchar", expr, ""))
+    assert [row.split("|")[1] for row in rig.run("next")["next"]] == expected.split("|")
+    assert uses_loop(rig, "next")

@@ -6,6 +6,8 @@ from headrace.engines.dialect import Unsupported
 from headrace.engines.patterns.certainty import is_certain
 from headrace.engines.patterns.syntax import Anchor, Group, Node, OneOf, Repeat, parse
 
+_ANCHORS = {"^": r"\A", "$": r"\Z", "(?m)^": "(?m:^)", "(?m)$": "(?m:$)", r"\b": r"(?a:\b)"}
+
 
 def compiled(source: str, *, finds_all: bool = False) -> re.Pattern[str] | None:
     """The two go on differently after an empty match, which matters only with `finds_all`."""
@@ -38,7 +40,7 @@ def _repeats_a_group(node: Node) -> bool:
 def _written(node: Node) -> str:
     match node:
         case Anchor(symbol):
-            return r"\A" if symbol == "^" else r"\Z"
+            return _ANCHORS[symbol]
         case OneOf(ranges):
             members = "".join(f"\\U{low:08x}-\\U{high:08x}" for low, high in ranges)
             return f"[{members}]" if members else "(?!)"

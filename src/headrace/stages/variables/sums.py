@@ -8,7 +8,7 @@ from headrace.expressions.build import call
 from headrace.expressions.conversion import conform, literal_type
 from headrace.expressions.failures import Splitter
 from headrace.expressions.functions.aggregates import ROW_COUNT_DIGITS
-from headrace.expressions.tree import Call, Case, Expr, Guard, Literal, Shared
+from headrace.expressions.tree import Call, Case, Column, Expr, Guard, Literal, Shared
 from headrace.model import types
 from headrace.model.types import BIGINT, MAX_DIGITS
 from headrace.plan.rows import Rows
@@ -46,8 +46,10 @@ def running_sum(rows: Rows, variable: Bound) -> tuple[Rows, Expr] | None:
     step = _Steps(variable, total).of(variable.result) or step
     splitter, order, zero = Splitter(), rows.order or (), call("widen", total, 0)
     rows, (restarts, given) = rows.computed(*map(splitter.value, (step.restarts, step.amount)))
-    filled = build.retyped(build.coalesce(given, zero), replace(total, not_null=True))
-    rows, (amount, gap) = rows.computed(filled, build.when(build.is_null(given), 1))
+    amount, gap = Column(replace(total, not_null=True), "amount"), Column(types.INTEGER, "gap")
+    rows = rows.defining(
+        {amount: build.coalesce(given, zero), gap: build.when(build.is_null(given), 1)}
+    )
     stretch: Expr = build.literal(0)
     partition = list(variable.restart_by)
     if step.restarts is not build.FALSE:
