@@ -51,3 +51,15 @@ def test_too_many_partitions_write_nothing(workspace):
     """)
     assert "id has 1,001 values, but the limit is 1,000" in message
     assert not (workspace.root / "out").exists()
+
+
+def test_nan_is_a_heading_and_a_partition_like_any_other(workspace):
+    workspace.write("in.csv", "x,n\nnan,1\n0.5,2\nnan,4\n")
+    workspace.run("""
+        rows: {type: read_file, path: in.csv, columns: {x: double, n: integer}}
+        wide: {type: pivot, from: rows, values: n, by: x, find_headings: true, aggregate: sum}
+        one: {type: write_file, from: wide, path: wide.csv}
+        save: {type: write_file, from: rows, path: out/part.csv, partition_by: [x]}
+    """)
+    assert workspace.read("wide.csv") == "0.5,nan\n2,5\n"
+    assert workspace.read("out/x=nan/part.csv") == "n\n1\n4\n"

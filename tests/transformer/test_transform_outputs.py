@@ -195,3 +195,11 @@ def test_places_need_an_order(rig, expr):
     add(rig, columns={"N": expr})
     (problem,) = problems(rig, "x")
     assert "Put a sort before this stage" in problem
+
+
+def test_a_limit_that_no_count_could_reach_is_refused(workspace):
+    (problem,) = workspace.problems(f"""
+        rows: {{type: generate_rows, columns: {{n: integer}}}}
+        next: {{type: transform, from: rows, outputs: {{all: {{abort_after: {10**40}}}}}}}
+    """)
+    assert "abort_after" in str(problem)

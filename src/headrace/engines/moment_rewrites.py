@@ -23,7 +23,6 @@ from headrace.model.types import (
 ELEMENTS = {"Y": "YYYY", "y": "YY", "m": "MM", "d": "DD"}
 ELEMENTS |= {"H": "HH24", "I": "HH12", "M": "MI", "S": "SS", "p": "AM"}
 """The `TO_CHAR` formats of the directives on which databases agree."""
-_MONTHS = "january february march april may june july august september october november december"
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
@@ -128,7 +127,7 @@ def _day(found: Mapping[str, Expr]) -> Expr:
     for letter, size in (("B", None), ("b", 3)):
         if letter in found:
             word = _in_small_letters(found[letter])
-            names = enumerate(_MONTHS.split(), 1)
+            names = enumerate(moments.MONTHS.split(), 1)
             month = build.case((build.equal(word, name[:size]), place) for place, name in names)
     return moments.make_date(year, month, day)
 

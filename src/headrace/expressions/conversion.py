@@ -30,6 +30,12 @@ def shown(value: Expr) -> Expr:
     return build.coalesce(text, "null")
 
 
+def all_shown(*values: Expr) -> list[build.Operand]:
+    """The parts of a reason that lists values, with commas between them."""
+    parts: list[build.Operand] = [part for value in values for part in (", ", shown(value))]
+    return parts[1:]
+
+
 def zero(data_type: DataType) -> Expr:
     """Zero in a number's own type, since engines may compare unlike decimals inexactly."""
     return Literal(data_type.nullable, parse_value("0", data_type))

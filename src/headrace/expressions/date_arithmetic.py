@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from headrace.expressions import moments
 from headrace.expressions.build import call, required, shared
-from headrace.expressions.conversion import shown
+from headrace.expressions.conversion import all_shown, shown
 from headrace.expressions.counting import floor_divide, floor_mod, minus, plus, small, times
 from headrace.expressions.moments import DAY, HOUR, MICROSECOND, MINUTE, SECOND, calendar
 from headrace.expressions.tree import Expr
@@ -70,9 +70,8 @@ def within_years(result: Expr, *inputs: Expr) -> Expr:
     if not result.type.is_dated:
         return result
     years = years_of(result.type)
-    listed = [part for value in inputs for part in (", ", shown(value))][1:]
     reason = f" gives a {result.type} outside the years {years[0]} to {years[-1]}"
-    return required(result, inputs, *listed, reason)
+    return required(result, inputs, *all_shown(*inputs), reason)
 
 
 def moved(moment: Expr, count: Expr, unit: int, target: DataType) -> Expr:

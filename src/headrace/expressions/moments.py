@@ -20,6 +20,9 @@ MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 
+JULIAN_DAY_OF_1970 = 2_440_588
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+MONTHS = "january february march april may june july august september october november december"
 _EPOCH = date(1970, 1, 1)
 
 
@@ -76,6 +79,10 @@ def cut(moment: Expr, target: DataType) -> Expr:
 def calendar(field: str, moment: Expr) -> Expr:
     """One of `year`, `month`, `day`, `day_of_year`, `iso_week` and `iso_year`."""
     return call(f"{field}_of", INTEGER, cut(moment, DATE))
+
+
+def month_end(moment: Expr) -> Expr:
+    return call("month_end", DATE, cut(moment, DATE))
 
 
 def make_date(year: Operand, month: Operand, day: Operand) -> Expr:

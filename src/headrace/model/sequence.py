@@ -54,10 +54,7 @@ class Variable(Settings):
     @model_validator(mode="after")
     def _check_initial(self) -> Self:
         if self.initial is not None:
-            try:
-                parse_value(self.initial, parse_type(self.type))
-            except Mistake as mistake:
-                raise Mistake(str(mistake), mistake.code, ("initial",)) from None
+            parse_value(self.initial, parse_type(self.type), at=("initial",))
         return self
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from decimal import Context, Decimal, DecimalException, Inexact, InvalidOperation
 
-from headrace.model.errors import Mistake
+from headrace.model.errors import Location, Mistake
 from headrace.model.types import DEFAULT_FRACTION, INTEGER_BITS, DataType, Kind
 
 TRUE_WORDS = ("true", "t", "yes", "y", "on", "1")
@@ -55,13 +55,13 @@ class Precise:
 Value = bool | int | Decimal | float | str | bytes | date | time | datetime | Precise | None
 
 
-def parse_value(text: str, data_type: DataType) -> Value:
+def parse_value(text: str, data_type: DataType, at: Location = ()) -> Value:
     """Convert text exactly, by the rules that a file's declared columns follow."""
     try:
         return _parse(text, data_type)
     except (ValueError, OverflowError, DecimalException, RecursionError):
         advice = " Dates are written YYYY-MM-DD." if data_type.is_dated else ""
-        raise Mistake(f"{text!r} is not a valid {data_type}.{advice}", "bad-value") from None
+        raise Mistake(f"{text!r} is not a valid {data_type}.{advice}", "bad-value", at) from None
 
 
 def _parse(text: str, data_type: DataType) -> Value:

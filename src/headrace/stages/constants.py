@@ -1,5 +1,6 @@
 """Values that settings spell out, in the type of the column that they go with."""
 
+import math
 from typing import Annotated
 
 from pydantic import BeforeValidator
@@ -8,7 +9,7 @@ from headrace.expressions import build
 from headrace.expressions.tree import Column, Expr, Literal
 from headrace.model.documents import NullWord
 from headrace.model.settings import AnyText
-from headrace.model.types import VARCHAR, DataType
+from headrace.model.types import DOUBLE, VARCHAR, DataType
 from headrace.model.values import parse_value
 from headrace.stages.context import Context
 
@@ -18,7 +19,9 @@ TextOrNull = Annotated[
 """Without quotes, `null` is no word."""
 
 
-def constant(context: Context, text: str | None, data_type: DataType, *at: str | int) -> Expr:
+def constant(context: Context, text: str | None, data_type: DataType, *at: str | int) -> Literal:
+    if text == "nan" and data_type == DOUBLE:  # As in a written file.
+        return Literal(DOUBLE, math.nan)
     if text is not None and not data_type.is_unknown:
         with context.reporting(*at):
             return Literal(data_type.nullable, parse_value(text, data_type))

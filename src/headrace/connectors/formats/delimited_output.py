@@ -53,10 +53,10 @@ def holds_line_end(text: Expr, options: WriteOptions) -> Expr:
     end = options.line_end
     if end is None or end in ("\n", "\r\n", "\r"):
         return build.any_of(build.test("contains", text, each) for each in "\r\n")
-    return _runs_into(text, end) if end else build.FALSE
+    return runs_into(text, end) if end else build.FALSE
 
 
-def _runs_into(text: Expr, separator: str) -> Expr:
+def runs_into(text: Expr, separator: str) -> Expr:
     """Whether a reader would find the separator too early, as with `a|` before `||`."""
     return build.test(
         "contains", build.concat(text, separator[:-1]) if separator[1:] else text, separator
@@ -104,7 +104,7 @@ class _Quoting:
             for each in filter(None, (options.quote, delimiter)):
                 field = call("replace", VARCHAR, field, each, options.escape + each)
         else:
-            splits.append(_runs_into(text, delimiter))
+            splits.append(runs_into(text, delimiter))
             splits += [build.test("starts_with", text, options.quote)] if options.quote else []
         if options.unchecked:
             return field

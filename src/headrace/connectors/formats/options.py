@@ -355,7 +355,7 @@ class ReadOptions(ParseOptions, FileOptions):
         " Any other number of rows fails the run.",
     )
     first_rows: int | None = Field(
-        default=None, ge=1, description="Read only this many records of each file."
+        default=None, ge=1, le=10**15, description="Read only this many records of each file."
     )
     keep_empty_rows: bool = Field(default=False, description="Keep rows with no values, as nulls.")
     keep_empty_text: bool = Field(

@@ -3,9 +3,10 @@
 import re
 
 from headrace.engines.dialect import Rewrite
-from headrace.engines.duckdb.native import constant_text, spelled, sql
+from headrace.engines.duckdb.native import spelled, sql
 from headrace.expressions import moments
 from headrace.expressions.build import call, shared
+from headrace.expressions.catalogue import constant_text
 from headrace.expressions.tree import Call, Expr
 from headrace.model import types
 from headrace.model.types import DATE, DEFAULT_FRACTION, TIMESTAMP, Kind

@@ -2,7 +2,7 @@
 
 from headrace.engines.dialect import Rewrite
 from headrace.expressions.build import Operand, literal
-from headrace.expressions.tree import Expr, Literal, Native, Shared
+from headrace.expressions.tree import Expr, Native, Shared
 from headrace.model.types import DataType
 
 
@@ -21,8 +21,3 @@ def sql(spelling: str, data_type: DataType, *arguments: Operand) -> Expr:
 def spelled(spelling: str) -> Rewrite:
     """A rewrite for SQL that uses an argument more than once."""
     return lambda node: sql(spelling, node.type, *node.arguments)
-
-
-def constant_text(argument: Expr) -> str:
-    assert isinstance(argument, Literal) and isinstance(argument.value, str)
-    return argument.value

@@ -3,8 +3,9 @@
 import zlib
 
 from headrace.engines.dialect import Rewrite
-from headrace.engines.duckdb.native import constant_text, spelled, sql
+from headrace.engines.duckdb.native import spelled, sql
 from headrace.expressions import build
+from headrace.expressions.catalogue import constant_text
 from headrace.expressions.tree import Call, Expr
 from headrace.model.types import VARCHAR
 

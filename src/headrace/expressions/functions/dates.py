@@ -181,12 +181,8 @@ def monthname(moment: Moment) -> Expr:
     return format_moment(moment, "MON")
 
 
-def _month_end(moment: Expr) -> Expr:
-    return call("month_end", DATE, moments.cut(moment, DATE))
-
-
 def _ends_month(moment: Expr) -> Expr:
-    return build.equal(moments.cut(moment, DATE), _month_end(moment))
+    return build.equal(moments.cut(moment, DATE), moments.month_end(moment))
 
 
 @function(examples={"last_day(date '2024-02-10')": "2024-02-29"})
@@ -197,9 +193,11 @@ def last_day(moment: Moment, part: Word = "month") -> Expr:
     if part == "week":
         last = moved(moment, minus(6, days_since_monday(moment)), DAY, DATE)
     elif part == "month":
-        last = _month_end(moment)
+        last = moments.month_end(moment)
     else:
-        last = _month_end(months_later(first_day(part, moment), build.literal(MONTHS_IN[part] - 1)))
+        last = moments.month_end(
+            months_later(first_day(part, moment), build.literal(MONTHS_IN[part] - 1))
+        )
     return within_years(last, moment)
 
 
@@ -238,7 +236,7 @@ def add_months(moment: Moment, months: Bigint) -> Expr:
     """Like `dateadd` of months, except that a month's last day stays the last."""
     require_date(moment, "month")
     day = shared(months_later(moment, months))
-    result = on_day(moment, build.when(_ends_month(moment), _month_end(day), day))
+    result = on_day(moment, build.when(_ends_month(moment), moments.month_end(day), day))
     return within_years(result, moment, months)
 
 

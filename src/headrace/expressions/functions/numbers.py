@@ -19,7 +19,7 @@ from headrace.expressions.catalogue import (
     unsupported,
 )
 from headrace.expressions.coercion import as_double, as_moment, as_number, number_literal
-from headrace.expressions.conversion import convert, literal_type, shown, zero
+from headrace.expressions.conversion import all_shown, convert, literal_type, shown, zero
 from headrace.expressions.counting import floor_mod
 from headrace.expressions.date_arithmetic import PERIODS, part_named, truncate
 from headrace.expressions.functions import arithmetic, logic
@@ -184,9 +184,8 @@ def trunc(value: Expr, scale_or_part: Expr | None = None) -> Expr:
 
 def finite_result(name: str, result: Expr, *arguments: Expr) -> Expr:
     result = shared(result)
-    listed = [part for argument in arguments for part in (", ", shown(argument))][1:]
     finite = when(build.test("is_finite", result), result)
-    return required(finite, arguments, f"{name}(", *listed, ") has no finite value")
+    return required(finite, arguments, f"{name}(", *all_shown(*arguments), ") has no finite value")
 
 
 def _add_real_function(name: str, help: str, argument: float, result: float) -> None:

@@ -10,9 +10,9 @@ from headrace.model.controls import Card, ColumnName, ColumnNames, Hint
 from headrace.model.errors import Mistake
 from headrace.model.names import fold, require_distinct
 from headrace.model.types import UNKNOWN
-from headrace.model.values import parse_value
 from headrace.plan.rows import Rows
 from headrace.stages.base import Outputs, RejectingStage
+from headrace.stages.constants import constant
 from headrace.stages.context import Context, unknown_rows
 from headrace.stages.scd.changes import accepted_changes
 from headrace.stages.scd.dimension import Dimension, history_of
@@ -155,7 +155,7 @@ class Scd(RejectingStage):
             is_given_whole=self.whole,
             current_mark=current,
             closed_mark=closed,
-            open_end=_constant(context, self.open_end, end, "open_end"),
+            open_end=constant(context, self.open_end, end.type if end else UNKNOWN, "open_end"),
             **roles,
         )
 
@@ -176,16 +176,8 @@ class Scd(RejectingStage):
         if active and active.type.is_text and self.active_values is None:
             message = f"{active.name} is text. Say what it holds, as in `active_values: [Y, N]`."
             context.mistakes.append(Mistake(message, "missing-setting", ("active",)))
-        texts = self.active_values or ("1", "0")
-        current, closed = (_constant(context, text, active, "active_values") for text in texts)
+        texts, data_type = self.active_values or ("1", "0"), active.type if active else UNKNOWN
+        current, closed = (constant(context, text, data_type, "active_values") for text in texts)
         if current.value is not None and current.value == closed.value:
             context.mistakes.append(Mistake("Give two different values.", at=("active_values",)))
         return [current, closed]
-
-
-def _constant(context: Context, text: str | None, column: Column | None, setting: str) -> Constant:
-    data_type = column.type.nullable if column else UNKNOWN
-    with context.reporting(setting):
-        if text is not None and not data_type.is_unknown:
-            return Constant(data_type, parse_value(text, data_type))
-    return Constant(data_type, None)

@@ -10,8 +10,8 @@ from headrace.expressions.tree import Column, Expr, Literal
 from headrace.model.types import BIGINT, TIMESTAMPTZ, DataType
 from headrace.plan.operators import SortKey
 from headrace.plan.rows import ROW_COUNT, Columns, Rows, stacked
+from headrace.stages.checks import forbid
 from headrace.stages.context import Context, key_text
-from headrace.stages.effects import Forbidden
 from headrace.stages.tables import comparison
 
 
@@ -82,12 +82,6 @@ def history_of(context: Context, dimension: Dimension) -> History:
     complaint = ("the dimension has ", to_text(currents), " current rows for ")
     forbid(context, per_key, build.less(1, currents), *complaint, key_text(keys, grouped))
     return History(versions, is_current, begins)
-
-
-def forbid(context: Context, rows: Rows, condition: Expr, *reason: build.Operand) -> None:
-    """Fail the run if any row meets a condition."""
-    rows, why = rows.where(condition).named([("why", build.concat(*reason))])
-    context.effects.append(Forbidden(rows.showing(why)))
 
 
 def latest_versions(dimension: Dimension, history: History) -> Rows:

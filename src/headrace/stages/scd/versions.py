@@ -12,10 +12,11 @@ from headrace.expressions.tree import Column, Expr
 from headrace.model.types import Kind
 from headrace.plan.operators import Order, SortKey, Union
 from headrace.plan.rows import ROW_NUMBER, Columns, Rows, stacked
+from headrace.stages.checks import forbid
 from headrace.stages.context import Context, key_text, with_failure
 from headrace.stages.effects import HarmFromRejects
 from headrace.stages.scd.changes import Changes
-from headrace.stages.scd.dimension import Dimension, History, forbid
+from headrace.stages.scd.dimension import Dimension, History
 from headrace.stages.tables import comparison
 
 _Version = tuple[Rows, dict[Column, Expr]]

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from headrace.connectors.formats.delimited_output import is_plainly_spelled, spelled
+from headrace.connectors.formats.delimited_output import is_plainly_spelled, runs_into, spelled
 from headrace.expressions import build
 from headrace.expressions.build import call
 from headrace.expressions.conversion import shown
@@ -81,9 +81,7 @@ class ColumnExport(RecordLayout, RejectingStage):
     def _field(self, column: Column) -> Expr:
         text = build.shared(spelled(column, self))
         quote = self.quote
-        # A reader would find `||` too early after `a|`.
-        followed = build.concat(text, self.delimiter[:-1]) if self.delimiter[1:] else text
-        is_split = build.test("contains", followed, self.delimiter)
+        is_split = runs_into(text, self.delimiter)
         quoted = build.concat(quote, call("replace", VARCHAR, text, quote, quote * 2), quote)
         if self.quote_all and quote:
             field = quoted

@@ -12,8 +12,8 @@ from headrace.expressions.tree import Column, Expr, Literal
 from headrace.model.errors import Location, Mistake
 from headrace.model.types import BIGINT, BOOLEAN
 from headrace.plan.rows import ROW_COUNT, Rows
+from headrace.stages.checks import forbid
 from headrace.stages.context import ALTERED, Context
-from headrace.stages.effects import Forbidden
 from headrace.stages.transform.scope import Scope
 from headrace.stages.transform.settings import Output
 from headrace.stages.variables import ASK_FOR_ORDER, with_variables
@@ -185,6 +185,5 @@ def output_rows(context: Context, rows: Rows, output: BoundOutput) -> Rows:
 
 def _forbid_many(context: Context, rows: Rows, name: str, limit: int) -> None:
     total, _, (count,) = rows.grouped([], ROW_COUNT)
-    reason = build.concat(f"{name} aborts after {limit} rows, and got ", to_text(count))
-    total, reasons = total.where(build.at_most(limit, count)).named([("reason", reason)])
-    context.effects.append(Forbidden(total.showing(reasons)))
+    reason = f"{name} aborts after {limit} rows, and got ", to_text(count)
+    forbid(context, total, build.at_most(limit, count), *reason)

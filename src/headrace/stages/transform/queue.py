@@ -13,8 +13,8 @@ from headrace.expressions.tree import Column, Expr, Literal
 from headrace.model.errors import Mistake
 from headrace.model.types import BIGINT
 from headrace.plan.rows import Columns, Rows, counting
+from headrace.stages.checks import forbid
 from headrace.stages.context import Context
-from headrace.stages.effects import Forbidden
 from headrace.stages.variables.awaited import is_reached
 from headrace.stages.variables.bound import Bound, hidden
 
@@ -70,8 +70,7 @@ class Queue:
             *("The loop must take every saved row, one a turn, but ", to_text(self._length)),
             *(" are saved and it takes ", to_text(turns)),
         )
-        unlike, reasons = rows.where(is_unlike).named([("reason", reason)])
-        context.effects.append(Forbidden(unlike.showing(reasons)))
+        forbid(context, rows, is_unlike, reason)
         saved, _, copy = rows.expanded(counting(saves))
         saved, (number,) = saved.computed(plus(minus(so_far, saves), copy))
         rows, (base,) = rows.computed(minus(so_far, self._length))

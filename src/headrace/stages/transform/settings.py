@@ -31,10 +31,7 @@ class Variable(Settings):
     @model_validator(mode="after")
     def _check_initial(self) -> Self:
         if self.initial is not None and not REFERENCE.search(self.initial):
-            try:
-                parse_value(self.initial, parse_type(self.type))
-            except Mistake as mistake:
-                raise Mistake(str(mistake), mistake.code, ("initial",)) from None
+            parse_value(self.initial, parse_type(self.type), at=("initial",))
         return self
 
 
@@ -79,7 +76,10 @@ class Output(Settings):
     )
     drop: ColumnNames = Field(default=[], description="The input's columns not to bring.")
     abort_after: int | None = Field(
-        default=None, ge=1, description="The run fails if this many rows take the output."
+        default=None,
+        ge=1,
+        le=10**15,
+        description="The run fails if this many rows take the output.",
     )
 
     @model_validator(mode="after")

@@ -6,7 +6,7 @@ from datetime import datetime
 from headrace.expressions import build, moments
 from headrace.expressions.build import call, required, shared, when
 from headrace.expressions.catalogue import Clock, ConstantText
-from headrace.expressions.conversion import convert, parse, shown, to_text
+from headrace.expressions.conversion import all_shown, convert, parse, shown, to_text
 from headrace.expressions.counting import floor_divide, floor_mod, minus, plus, small, times, within
 from headrace.expressions.date_arithmetic import (
     days_since_monday,
@@ -35,7 +35,6 @@ from headrace.expressions.tree import Expr, Literal
 from headrace.model import types
 from headrace.model.types import BIGINT, DATE, DOUBLE, INTEGER, TIME, TIMESTAMP, VARCHAR
 
-_JULIAN_DAY_OF_1970 = 2_440_588
 _MILLION = SECOND // MICROSECOND
 _SUNDAY = build.literal("Sunday")
 _EPOCH = Literal(TIMESTAMP, datetime(1970, 1, 1))
@@ -115,7 +114,7 @@ _add_of_date(
 _add_of_date("DaysInYear", _days_in_year, "The length of the year.", 366)
 _add_of_date(
     "JulianDayFromDate",
-    lambda day: small(plus(moments.ticks(day), _JULIAN_DAY_OF_1970)),
+    lambda day: small(plus(moments.ticks(day), moments.JULIAN_DAY_OF_1970)),
     "The Julian day number.",
     2_460_351,
 )
@@ -151,15 +150,11 @@ _add_of_time(
 )
 
 
-def _listed(*values: Expr) -> list[Expr]:
-    return [part for value in values for part in (build.literal(", "), shown(value))][1:]
-
-
 @function("DateFromComponents", examples={"DateFromComponents(2024, 2, 29)": "2024-02-29"})
 def date_from_components(year: Integer, month: Integer, day: Integer) -> Expr:
     """A date. One that the calendar lacks makes the row bad."""
     made = moments.make_date(year, month, day)
-    return required(made, [year, month, day], *_listed(year, month, day), " is not a date")
+    return required(made, [year, month, day], *all_shown(year, month, day), " is not a date")
 
 
 @function("TimeFromComponents", examples={"TimeFromComponents(8, 30, 0, 0)": "08:30:00"})
@@ -175,7 +170,7 @@ def time_from_components(
     made = when(
         fits, moments.from_units(plus(times(seconds, _MILLION), microsecond), MICROSECOND, TIME)
     )
-    return required(made, parts, *_listed(*parts), " is not a time")
+    return required(made, parts, *all_shown(*parts), " is not a time")
 
 
 @function(
@@ -197,7 +192,7 @@ def date_offset_by_days(base: Date, days: Bigint) -> Expr:
 @function("DateFromJulianDay", examples={"DateFromJulianDay(2460351)": "2024-02-10"})
 def date_from_julian_day(day: Bigint) -> Expr:
     """The date with a Julian day number."""
-    return within_years(moments.from_units(minus(day, _JULIAN_DAY_OF_1970), DAY, DATE), day)
+    return within_years(moments.from_units(minus(day, moments.JULIAN_DAY_OF_1970), DAY, DATE), day)
 
 
 @function(
@@ -238,7 +233,7 @@ def _later(moment: Expr, seconds: Expr, *hours_and_minutes: Expr) -> Expr:
         types.clock(moment.type.kind, max(moment.type.fraction, TIME.fraction)),
     )
     inputs = moment, *hours_and_minutes, seconds
-    return required(result, inputs, *_listed(*inputs), f" gives no valid {moment.type.kind}")
+    return required(result, inputs, *all_shown(*inputs), f" gives no valid {moment.type.kind}")
 
 
 @function(

@@ -10,7 +10,7 @@ from headrace.expressions.conversion import BLANKS, parse, to_text
 from headrace.expressions.counting import floor_mod, minus, plus, small
 from headrace.expressions.date_arithmetic import days_since_monday, moved, on_day
 from headrace.expressions.date_formats import format_moment, parse_moment
-from headrace.expressions.moments import DAY, calendar
+from headrace.expressions.moments import DAY, WEEKDAYS, calendar
 from headrace.expressions.regular_expressions import escaped
 from headrace.expressions.tree import Expr
 from headrace.model.errors import Mistake
@@ -21,7 +21,6 @@ DEFAULT_FORMATS = {
     Kind.TIME: "%hh:%nn:%ss",
     Kind.TIMESTAMP: "%yyyy-%mm-%dd %hh:%nn:%ss",
 }
-_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _ONE_OR_TWO, _TWO = "[0-9]{1,2}", "[0-9]{2}"
 _TAGS = {
     # What each reads, and the default language's element for it, if there is one.
@@ -34,7 +33,7 @@ _TAGS = {
     "ddd": ("[0-9]{3}", ""),
     "dd": (_TWO, "DD"),
     "d": (_ONE_OR_TWO, "DD"),
-    "eeee": (f"(?:{'|'.join(f'{d}|{d.upper()}|{d.lower()}' for d in _WEEKDAYS)})", ""),
+    "eeee": (f"(?:{'|'.join(f'{d}|{d.upper()}|{d.lower()}' for d in WEEKDAYS)})", ""),
     "eee": ("[A-Za-z]{3}", ""),
     "e": ("[1-7]", ""),
     "E": ("[1-7]", ""),
@@ -188,7 +187,7 @@ def _written_alone(moment: Expr, piece: _Piece) -> Expr:
         is_fixed = len(piece.tag) > 1 and "v" not in piece.options
         return call("pad_left", VARCHAR, text, len(piece.tag), "0") if is_fixed else text
     if piece.tag == "eeee":
-        return build.case((build.equal(monday, n), name) for n, name in enumerate(_WEEKDAYS))
+        return build.case((build.equal(monday, n), name) for n, name in enumerate(WEEKDAYS))
     return format_moment(moment, piece.element or "DY")
 
 

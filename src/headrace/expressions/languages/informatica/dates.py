@@ -5,7 +5,7 @@ from typing import Annotated
 from headrace.expressions import build, moments
 from headrace.expressions.build import call, required, shared, when
 from headrace.expressions.catalogue import constant_text
-from headrace.expressions.conversion import shown
+from headrace.expressions.conversion import all_shown, shown
 from headrace.expressions.counting import minus, plus, small, times, within
 from headrace.expressions.date_arithmetic import (
     MONTHS_IN,
@@ -90,10 +90,6 @@ def _ratio(count: Expr, unit: build.Operand) -> Expr:
     return call("divide_doubles", DOUBLE, *doubles)
 
 
-def _month_end(moment: Expr) -> Expr:
-    return call("month_end", DATE, moments.cut(moment, DATE))
-
-
 def _into_month(moment: Expr) -> Expr:
     days = times(calendar("day", moment), DAY // MICROSECOND)
     return plus(days, moments.since_start_of(DAY, moment, MICROSECOND))
@@ -117,7 +113,7 @@ def date_diff(first: Date, second: Date, format: Part) -> Expr:
         count = difference(part, second, first)
         return _ratio(count, NANOSECONDS_IN[format] // NANOSECONDS_IN[part])
     later = when(logic.less(first, second), *(moments.cut(d, DATE) for d in (second, first)))
-    month = shared(times(calendar("day", _month_end(later)), DAY // MICROSECOND))
+    month = shared(times(calendar("day", moments.month_end(later)), DAY // MICROSECOND))
     whole = times(difference("month", second, first), month)
     count = plus(whole, minus(_into_month(first), _into_month(second)))
     return _ratio(count, times(month, MONTHS_IN[format]))
@@ -155,7 +151,7 @@ def set_date_part(date: Date, format: Part, value: Integer) -> Expr:
 @function("LAST_DAY", examples={"LAST_DAY('02/10/2024 08:00:00')": "2024-02-29 08:00:00"})
 def last_day(date: Date) -> Expr:
     """The same time on the month's last day."""
-    return within_years(on_day(date, _month_end(date)), date)
+    return within_years(on_day(date, moments.month_end(date)), date)
 
 
 @function("MAKE_DATE_TIME", examples={"MAKE_DATE_TIME(2024, 5, 17, 8, 30)": "2024-05-17 08:30:00"})
@@ -176,6 +172,5 @@ def make_date_time(
     for value, size in steps:
         count = plus(times(count, size), when(within(value, 0, size - 1), value))
     parts = [year, month, day, *(value for value, _ in steps)]
-    listed = [piece for part in parts for piece in (", ", shown(part))][1:]
     result = moments.from_units(count, 1 if is_fine else SECOND, target)
-    return required(result, parts, *listed, " are not the parts of a date")
+    return required(result, parts, *all_shown(*parts), " are not the parts of a date")

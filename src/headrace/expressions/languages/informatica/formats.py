@@ -21,9 +21,6 @@ from headrace.model.types import DATE, INTEGER, MAX_FRACTION, TIMESTAMP, VARCHAR
 DEFAULT_FORMAT = "MM/DD/YYYY HH24:MI:SS.US"
 FRACTION_DIGITS = {"MS": 3, "US": 6, "NS": 9}
 
-_JULIAN_DAY_OF_1970 = 2_440_588
-_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_MONTHS = "january february march april may june july august september october november december"
 _DIRECTIVES = {
     "YYYY": "%Y",
     "YY": "%y",
@@ -94,7 +91,7 @@ def _pieces(format: str) -> list[Piece]:
 def _written_alone(moment: Expr, name: str) -> Expr:
     if name == "DAY":
         monday = shared(days_since_monday(moment))
-        return build.case((build.equal(monday, n), day) for n, day in enumerate(_WEEKDAYS))
+        return build.case((build.equal(monday, n), day) for n, day in enumerate(moments.WEEKDAYS))
     digits = FRACTION_DIGITS.get(name, 0)
     number, width = {
         "YYY": (calendar("year", moment), 3),
@@ -104,7 +101,7 @@ def _written_alone(moment: Expr, name: str) -> Expr:
         "W": (floor_divide(plus(calendar("day", moment), 6), 7), 1),
         "DDD": (calendar("day_of_year", moment), 3),
         "D": (plus(floor_mod(plus(days_since_monday(moment), 1), 7), 1), 1),
-        "J": (plus(moments.units(moment, DAY), _JULIAN_DAY_OF_1970), 7),
+        "J": (plus(moments.units(moment, DAY), moments.JULIAN_DAY_OF_1970), 7),
         "SSSSS": (moments.since_start_of(DAY, moment, SECOND), 5),
     }.get(name) or (moments.since_start_of(SECOND, moment, SECOND // 10**digits), digits)
     return call("right", VARCHAR, to_text(plus(number, 10**width)), width)
@@ -183,7 +180,7 @@ def _years(name: str, today: date) -> range:
 
 def _day(fields: _Fields, today: date) -> Expr:
     if "J" in fields.names:
-        days = minus(fields.number("J", 0, 10**7), _JULIAN_DAY_OF_1970)
+        days = minus(fields.number("J", 0, 10**7), moments.JULIAN_DAY_OF_1970)
         return moments.from_units(days, DAY, DATE)
     year: Operand = today.year
     if short := fields.first("YYY", "YY", "Y", "RR"):
@@ -201,7 +198,7 @@ def _day(fields: _Fields, today: date) -> Expr:
         word = shared(call("lower", VARCHAR, fields.text(named)))
         month = build.case(
             (build.test("in", word, name, name[:3]), number)
-            for number, name in enumerate(_MONTHS.split(), 1)
+            for number, name in enumerate(moments.MONTHS.split(), 1)
         )
     elif "MM" not in fields.names and isinstance(year, int):
         month = today.month
