@@ -5,6 +5,7 @@ import operator
 import struct
 from decimal import Context, Decimal
 from fractions import Fraction
+from itertools import product
 
 import pytest
 from evaluating import Bad, differences, over, seeded
@@ -12,6 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from headrace.expressions.conversion import convert
+from headrace.expressions.functions.logic import in_
+from headrace.expressions.tree import Literal
 from headrace.model import types
 from headrace.model.types import BIGINT, DOUBLE, INTEGER, INTEGER_BITS, SMALLINT
 
@@ -186,3 +189,33 @@ def test_an_exact_number_becomes_the_nearest_double(source, rounding, random):
         for value in values
     ]
     assert differences(values, converted(source, values, DOUBLE, rounding), expected) == []
+
+
+@pytest.mark.parametrize("name", ["floor", "ceil"])
+@pytest.mark.parametrize(
+    ("digits", "own_scale", "scale"),
+    [(1, 1, 0), (4, 2, 1), (18, 1, 0), (19, 18, 3), (37, 1, 0), (37, 37, 36), (38, 1, 0)],
+)
+def test_floor_and_ceil_at_a_types_ends(name, digits, own_scale, scale):
+    own, step = types.decimal(digits, own_scale), 10 ** (own_scale - scale)
+    high = limits(own)[1]
+    sizes = {0, 1, step // 2 - 1, step // 2, step - 1, high - step + 1, high - step // 2, high}
+    values = [Decimal(n * sign).scaleb(-own_scale, WIDE) for n in sizes for sign in (1, -1)]
+    unit, widest = Fraction(10) ** -scale, types.decimal(38, scale)
+    expected = [spelled(getattr(math, name)(Fraction(a) / unit) * unit, widest) for a in values]
+    assert differences(values, over(f"{name}(a, {scale})", a=(str(own), values)), expected) == []
+
+
+@pytest.mark.parametrize("own", [SMALLINT, INTEGER, BIGINT])
+@pytest.mark.parametrize("form", ["abs(a + b)", "abs(a - b)", "abs(a * b)", "-(a + b)", "abs(a)"])
+def test_the_lowest_integers_have_an_opposite(own, form):
+    pairs = list(product(limits(own), repeat=2))
+    a, b = ((str(own), side) for side in zip(*pairs, strict=True))
+    assert over(form, a=a, b=b) == [str(eval(form, {"a": x, "b": y})) for x, y in pairs]
+
+
+def test_a_list_of_chars_compares_without_padding():
+    def is_listed(text):
+        return in_(text, Literal(text.type, "a"))
+
+    assert over(is_listed, text=("char(3)", ["a  ", "b  "])) == ["true", "false"]

@@ -38,3 +38,28 @@ def test_empty_text_is_kept_but_an_empty_number_is_null(workspace):
     out: {type: write_file, from: rows, path: out.csv}
     """)
     assert workspace.read("out.csv").endswith('1,x\n,x\n2,""\n')
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        *{"-0.00": "0.00", "+.5": "0.50", "1e2": "100.00", " 2 ": "2.00", "": ""}.items(),
+        (f"1.5{'0' * 20}", "1.50"),
+        *((text, None) for text in ("1.005", "10000", "nan", "inf", "0x10", "1e-400", "-")),
+    ],
+)
+def test_one_odd_value_among_many_decimals_changes_no_other(workspace, text, value):
+    names = [f"c{n}" for n in range(40)]
+    rows = [[f"{row}.{n:02}" for n in range(40)] for row in range(1_500)]
+    rows[700][17] = text
+    workspace.write("in.csv", "".join(",".join(row) + "\n" for row in (names, *rows)))
+    columns = ", ".join(f"{name}: 'decimal(6,2)'" for name in names)
+    run = workspace.run(f"""
+    rows: {{type: read_file, path: in.csv, columns: {{{columns}}}}}
+    out: {{type: write_file, from: rows, path: out.csv}}
+    bad: {{type: write_file, from: rows.rejects, path: bad.csv}}
+    """)
+    rows[700][17] = value
+    written = [line.split(",") for line in workspace.read("out.csv").splitlines()[1:]]
+    assert written == [row for row in rows if None not in row]
+    assert run.rows["bad"] == (value is None)

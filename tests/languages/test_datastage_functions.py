@@ -194,6 +194,37 @@ def test_edges(database):
     assert wrong("datastage", EDGES, database) == {}
 
 
+DATE_CODES = {
+    "D": "09 FEB 2024",
+    "D0": "09 FEB",
+    "D/": "02/09/2024",
+    "D2/": "02/09/24",
+    "D0/": "02/09",
+    "D1-": "02-09-4",
+    "D3.E": "09.02.024",
+    "D4%": "02%09%2024",
+    'D2"': '02"09"24',
+    "D(": "02(09(2024",
+    "DYMD": "2024 02 09",
+    "DY": "2024",
+    "D0Y": "",
+    "D2-YMD[4, 2, 2]": "2024-02-09",
+    "D-YMD[2]": "24-02-09",
+    "D2/DMY[Z,Z,Z]": "9/2/24",
+    "D:DMY[,A3]": "09:FEB:2024",
+    "D-YJ": "2024-40",
+    "D WAQW": "FRIDAY 1 5",
+}
+
+
+def test_dates_are_written_by_their_codes(database):
+    examples = {f"Oconv(20494, '{code}')": text for code, text in DATE_CODES.items()}
+    examples |= {f"Oconv(@NULL, '{code}')": None for code in ("D/", "D", "D-YJ")}
+    examples |= {"Oconv(0, 'D2-')": "12-31-67", "Oconv(-718430, 'D/')": "01/01/0001"}
+    examples["Oconv(3000000, 'D/')"] = Bad("outside the years")
+    assert wrong("datastage", examples, database) == {}
+
+
 def test_fields_agree_with_splitting(database):
     cases = {}
     for text, first, count in product(("", "a", ";a;;é"), (0, 2, 5), (0, 2)):
@@ -229,6 +260,7 @@ def test_fields_agree_with_splitting(database):
         ('StringToDate("10", "%dd")', "needs a year"),
         ('DecimalToDecimal(1, "round")', "Did you mean round_inf?"),
         ('IsValid("int33", "1")', "Did you mean int32?"),
+        ('Oconv(1, "D-YMD[2A]")', "Oconv does not support the code"),
         ('Oconv(1, "G0|1")', "Oconv does not support the code"),
         ("DSHostName", "DSHostName is not supported. Declare a parameter"),
     ],

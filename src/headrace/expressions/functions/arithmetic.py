@@ -6,7 +6,7 @@ from headrace.expressions.catalogue import Number, function
 from headrace.expressions.coercion import as_bigint, as_double, as_number
 from headrace.expressions.conversion import literal_type, shown, zero
 from headrace.expressions.date_arithmetic import difference, shift
-from headrace.expressions.tree import Call, Expr, Literal
+from headrace.expressions.tree import Call, Expr, Literal, Shared
 from headrace.model import types
 from headrace.model.errors import Mistake
 from headrace.model.types import DOUBLE, MAX_DIGITS, DataType, Kind
@@ -88,7 +88,8 @@ def negate(number: Number) -> Expr:
     """The number with its sign turned."""
     result = number.type
     # Only a type's lowest value has no opposite in it, and no sum or product is typed so tightly.
-    is_worked_out = isinstance(number, Call) and number.primitive in _ROOMY
+    bare = number.value if isinstance(number, Shared) else number
+    is_worked_out = isinstance(bare, Call) and bare.primitive in _ROOMY
     if result.is_integer and not is_worked_out:
         result = types.whole_number(result.digits)
     return call("negate", result, number)

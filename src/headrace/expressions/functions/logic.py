@@ -92,6 +92,7 @@ def in_(value: Expr, *choices: Expr) -> Expr:
     if not choices:
         raise Mistake("Write `value in (a, b)`, with at least one choice.", "wrong-arguments")
     is_plain = all(isinstance(each, Literal) and each.type == value.type for each in choices)
+    is_plain &= value.type.kind is not Kind.CHAR
     if is_plain or (value.type.kind is Kind.VARCHAR and all(c.type == VARCHAR for c in choices)):
         return build.test("in", value, *choices)
     return build.any_of(equal(value, choice) for choice in choices)

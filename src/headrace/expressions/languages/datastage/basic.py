@@ -31,7 +31,10 @@ from headrace.model.types import BIGINT, DATE, TIME, VARCHAR
 _DAY_ZERO = date(1967, 12, 31)
 _FIRST_SHORT_YEAR = 1930
 _DATE_PART = "MA|MB|WA|WB|[YMDWQJ]"
-_DATE_CODE = re.compile(rf"D([0-4])?([^\w\[])?((?:{_DATE_PART})*)(?:\[([AZ0-9, ]*)\])?(E?)")
+_SIZE = "[AZ ]*(?:[0-9]{1,9} *)?"
+_DATE_CODE = re.compile(
+    rf"D([0-4])?([^\w\[])?((?:{_DATE_PART})*)(?:\[({_SIZE}(?:,{_SIZE})*)\])?(E?)"
+)
 _TIME_CODE = re.compile(r"MT(H?)(S?)(\W?)")
 _NUMBER_CODE = re.compile(r"M[DR]([0-9]?)([0-9]?)(,?)(\$?)")
 _REMOVED = {"MCN": "[^0-9]+", "MC/N": "[0-9]+", "MCA": "[^A-Za-z]+", "MC/A": "[A-Za-z]+"}
