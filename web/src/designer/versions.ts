@@ -2,11 +2,10 @@ import { api, body } from "../api/client";
 import { askText } from "../shared/dialogs";
 import { tell } from "../shared/notices";
 import { consoleUrl, titleOf } from "../shared/project";
+import { VERSIONS } from "../shared/versions";
 import type { Place } from "../shell/files";
 import { save } from "./actions";
 import type { Editor } from "./editor";
-
-export const VERSIONS = "/api/projects/{project}/versions";
 
 async function checkIn(editor: Editor, message: string) {
   await save(editor);

@@ -10,12 +10,13 @@ import { IconButton } from "../../shared/IconButton";
 import { consoleUrl, fileUrl, titleOf, useProject } from "../../shared/project";
 import { useFiles, useMe } from "../../shared/session";
 import { Loaded } from "../../shared/States";
+import { useVersions } from "../../shared/versions";
 import { Differences } from "../Differences";
 import { LIVE, useInProject, useMay, withoutBlanks } from "../hooks";
 import { Dim, Facts, Go, Page, Section } from "../Page";
 import { RunHistory } from "../runs/RunTable";
 import { askForJob } from "./JobForm";
-import { aboutJob, JOB, refreshJobs, useVersions, type Job } from "./jobs";
+import { aboutJob, JOB, refreshJobs, type Job } from "./jobs";
 import { describe } from "./schedule";
 import { askForSchedule, NextTimes } from "./ScheduleForm";
 import { useStart } from "./starting";
@@ -31,7 +32,7 @@ function SinceVersion({ job: { flow, version } }: { job: Job }) {
 }
 
 function Version({ job }: { job: Job }) {
-  const versions = useVersions(job.flow).data?.versions ?? [];
+  const versions = useVersions(useProject(), job.flow).data?.versions ?? [];
   const newest = versions[0]?.number ?? 0;
   const message = versions.find(({ number }) => number === job.version)?.message;
   const title = `From version ${job.version} to ${newest}`;

@@ -13,8 +13,8 @@ import { useFiles, useProjectSummary } from "../../shared/session";
 import { ParameterInput, type Declared } from "../../shared/ParameterInput";
 import { titleOf } from "../../shared/project";
 import { Failure } from "../../shared/States";
+import { useVersions } from "../../shared/versions";
 import { textsOf, useInProject, withoutBlanks, type Fields } from "../hooks";
-import { useVersions } from "./jobs";
 
 export const DRAFT = "draft";
 export const LATEST = "latest";
@@ -41,7 +41,7 @@ const isSame = (one: string, other: string) => one.toLowerCase() === other.toLow
 /** The versions to choose from, the chosen one, and the parameters that it declares. */
 export function useChosenVersion({ flow, version: picked }: RunValues, prefersDraft: boolean) {
   const { project, params } = useInProject();
-  const history = useVersions(flow).data;
+  const history = useVersions(project, flow).data;
   const newest = history?.versions[0]?.number;
   const usual = history && (!newest || (prefersDraft && history.has_changes) ? DRAFT : `${newest}`);
   const version = picked ?? usual;

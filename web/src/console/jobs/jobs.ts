@@ -21,11 +21,3 @@ export const flowChoices = (files: Schemas["ListedFile"][]) =>
   files
     .filter(isRunnable)
     .map(({ path }) => ({ value: path, label: path.replace(/^flows\/|\.ya?ml$/g, "") }));
-
-export const useVersions = (path: string | null | undefined) =>
-  $api.useQuery(
-    "get",
-    "/api/projects/{project}/versions",
-    { params: { ...useInProject().params, query: { path: path ?? "" } } },
-    { enabled: !!path, gcTime: 0 },
-  );

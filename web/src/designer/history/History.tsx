@@ -10,17 +10,14 @@ import { titleOf } from "../../shared/project";
 import { useFiles } from "../../shared/session";
 import { Split } from "../../shared/Split";
 import { Loaded } from "../../shared/States";
+import { useVersions } from "../../shared/versions";
 import type { Editor } from "../editor";
-import { VERSIONS } from "../versions";
 import { change } from "../work";
 import { DifferenceList } from "./DifferenceList";
 import { useComparison, type Side } from "./sides";
 
 type Version = Schemas["Version"];
 type Purpose = "history" | "other" | "saved";
-
-const useVersions = (project: string, path: string) =>
-  $api.useQuery("get", VERSIONS, { params: { path: { project }, query: { path } } }, { gcTime: 0 });
 
 interface PickerProps {
   editor: Editor;
