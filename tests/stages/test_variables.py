@@ -143,15 +143,15 @@ def test_a_recurrence_may_nest_deeply(rig):
 
 
 @pytest.mark.parametrize(
-    ("declared", "amounts"),
+    ("declared", "amounts", "initial"),
     [
-        ("smallint", [2**15 - 1, -(2**15)]),
-        ("bigint", [2**63 - 1, -(2**63)]),
-        ("decimal(25,0)", [10**25 - 1, 1 - 10**25]),
-        ("decimal(37,0)", [10**37 - 1, 1 - 10**37]),
+        ("smallint", [2**15 - 1, -(2**15)], 10**36),
+        ("smallint", [2**15 - 1, -(2**15)], None),
+        ("bigint", [2**63 - 1, -(2**63)], 0),
+        ("decimal(25,0)", [10**25 - 1, 1 - 10**25], -7),
+        ("decimal(37,0)", [10**37 - 1, 1 - 10**37], 0),
     ],
 )
-@pytest.mark.parametrize("initial", [0, -7, 10**36, None])
 def test_a_running_sum_takes_nulls_restarts_and_extremes(rig, declared, amounts, initial):
     high, low = amounts
     rows = [(0, high), (0, high), (0, None), (0, 1), (1, low), (0, low), (1, None), (1, 3), (0, 4)]

@@ -2,7 +2,7 @@ import { Button, Select, Text, UnstyledButton } from "@mantine/core";
 import { modals } from "@mantine/modals";
 import { IconArrowRight } from "@tabler/icons-react";
 import { useState } from "react";
-import { $api, type Schemas } from "../../api/client";
+import type { Schemas } from "../../api/client";
 import { FlowView } from "../../canvas/FlowView";
 import { formatMoment } from "../../shared/format";
 import { tell } from "../../shared/notices";
