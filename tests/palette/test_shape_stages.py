@@ -214,6 +214,42 @@ def test_column_export_quotes_half_a_delimiter_and_repeats_a_column(rig):
     assert rig.run("e")["e"] == ['"a;";;"a;"']
 
 
+@pytest.mark.parametrize(
+    "layout",
+    [
+        '{"n":#}',
+        '{ "m" : 1.50 , "n" : # }',
+        '{"a": {"n": 7.10}, "n": #}',
+        '{"n": #, "a": [{"n": 1e2}]}',
+        '{"t": "n", "a\\"n": 2.50, "n": #}',
+        '{"a": {"n": 7.10}, "\\u006e": #}',
+    ],
+)
+def test_parse_json_gives_a_number_as_it_is_written(rig, layout):
+    numbers = [
+        "1.5",
+        "1.50",
+        "-0",
+        "-0.0",
+        "0",
+        "100",
+        "1E+2",
+        "0.00001",
+        "1" * 25,
+        "0." + "3" * 20,
+    ]
+    values = [*numbers, '"1.50"']
+    rig.source("rows", {"J": "varchar"}, *(layout.replace("#", each) for each in values))
+    rig.add("p", "parse_json", "rows", column="J", columns={"n": "varchar"})
+    assert rig.run("p")["p"] == [*numbers, "1.50"]
+
+
+def test_parse_json_flattens_numbers_as_they_are_written(rig):
+    rig.source("rows", {"J": "varchar"}, '{"a": ["é😀", "1.0", ""]}', '{"a": ["x", 1.0, -2e1]}')
+    rig.add("p", "parse_json", "rows", column="J", flatten="a", columns={"n": {"path": "$"}})
+    assert rig.run("p")["p"] == ["é😀", "1.0", "", "x", "1.0", "-2e1"]
+
+
 def test_parse_json_keeps_every_digit(rig):
     documents = [
         '{"n": 12345678901234567890.10, "a": {"b": [1.0, "x"]}}',

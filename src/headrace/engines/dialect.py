@@ -116,6 +116,10 @@ class Dialect:
         """The SQL name of a table that lasts for one run."""
         return name
 
+    def proofs_of_no_repeats(self, source: str, keys: Mapping[str, DataType]) -> list[str]:
+        """Queries that beat a grouping, quickest first. Each gives no row only if none repeats."""
+        return []
+
     def stored_name(self, name: str) -> str:
         """The name under which to create something, so that a plain one needs no quotes."""
         if len(name.encode()) > self.max_name_length:

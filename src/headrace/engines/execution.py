@@ -123,7 +123,7 @@ class Execution:
             return
         if self.engine.cluster and step.note:
             self._read_on_cluster(self.engine.cluster, step)
-        elif not all(map(self.engine.rows, step.proofs)):
+        elif not all(map(self._site(step).rows, step.proofs)):
             self.counts.update(dict.fromkeys(step.counted, 0))
         else:
             self._keep(step)

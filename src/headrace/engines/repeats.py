@@ -1,8 +1,7 @@
-"""Quick proofs that no key repeats, which spare a good run the grouping that would name one."""
+"""A proof that no key repeats spares a good run the grouping that would name one."""
 
 from collections.abc import Sequence
 
-from headrace.engines.layers import nested, select
 from headrace.expressions.tree import Call, Literal
 from headrace.plan.operators import Aggregate, Filter, Operator
 
@@ -19,15 +18,3 @@ def finds_only_repeats(head: Aggregate, members: Sequence[Operator]) -> bool:
         return count in counts and isinstance(least, Literal) and least.value == 1
 
     return bool(head.keys) and all(is_repeated(each) for each in members if head in each.inputs)
-
-
-def proofs(rows: str, keys: Sequence[str]) -> list[str]:
-    """DuckDB's queries, quickest first. Each gives no row only if no key repeats."""
-    source, listed = nested(rows, "source"), ", ".join(keys)
-    key = f"row({listed})" if keys[1:] else listed
-    is_rising = f"lag({key}) OVER () < {key} OR row_number() OVER () = 1 AS is_rising"
-    falls = select(["1"], nested(select([is_rising], source), "steps"), "is_rising IS NOT TRUE")
-    return [
-        f"{falls}\nLIMIT 1",
-        f"{select(['1'], source)}\nHAVING count(DISTINCT hash({listed})) < count(*)",
-    ]

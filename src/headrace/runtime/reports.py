@@ -25,7 +25,8 @@ def log_effects(stage: CompiledStage, execution: Execution, recorder: Recorder) 
             lines = [
                 ",".join(text or "" for text in row) for row in ([n for n, _ in fields], *rows)
             ]
-            recorder.log("\n".join([f"The first {counted(len(rows), 'row')}:", *lines]), stage.name)
+            heading = f"The first {counted(len(rows), 'row')}:"
+            recorder.log("\n".join([heading, *lines]) if rows else "No rows.", stage.name)
 
 
 def log_drift(compiled: Compiled, recorder: Recorder) -> None:

@@ -30,6 +30,10 @@ _FACTS = """
         has_database_privilege(current_database(), 'TEMP'), pg_is_in_recovery()
             OR current_setting('transaction_read_only')::boolean,
         EXISTS (SELECT 1 FROM pg_collation WHERE collname = 'und-x-icu')"""
+# Matched in many batches, the rows would visit each page of the target once for each batch.
+_ROOM_TO_MATCH = """
+    SELECT set_config(name, '128MB', true) FROM pg_settings
+    WHERE name = 'work_mem' AND source = 'default'"""
 
 
 class _Dialect(PostgresDialect):
@@ -213,6 +217,8 @@ class PostgresDatabase(ServerDatabase):
         return f"SELECT {', '.join(items)} FROM (\n{rows}\n) r"
 
     def _apply(self, statements: LoadStatements, rows: str) -> int:
+        if statements.load.mode != "insert":
+            self.client.rows(_ROOM_TO_MATCH)
         # Uniqueness is checked row by row, and MERGE takes rows in any order. So a new row could
         # clash with one that is about to change, as a dimension's new version with its old one.
         if statements.load.mode == "upsert" and self._has_other_unique_index(statements):

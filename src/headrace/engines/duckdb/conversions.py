@@ -49,8 +49,7 @@ MACROS = {
         """,
     # A string with no escape need not be parsed.
     "headrace_json_scalar(json)": """
-        CASE WHEN starts_with(json, '"') AND ends_with(json, '"') AND NOT contains(json, chr(92))
-        THEN replace(json, '"', '')
+        CASE WHEN json LIKE '"%"' AND NOT contains(json, chr(92)) THEN CAST(json AS VARCHAR)[2:-2]
         WHEN starts_with(json, '"') OR regexp_matches(json, '^[[:space:]]*"')
         THEN json_extract_string(json, '$')
         ELSE nullif(trim(CAST(json AS VARCHAR), ' ' || chr(9) || chr(10) || chr(13)), 'null') END

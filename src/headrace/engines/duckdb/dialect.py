@@ -1,9 +1,9 @@
 """DuckDB's spelling of types, values and primitives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from headrace.engines.dialect import Dialect
-from headrace.engines.duckdb import conversions, first_rows, functions, numbers
+from headrace.engines.duckdb import conversions, first_rows, functions, numbers, repeats
 from headrace.engines.rewriting import USUAL_SPELLINGS
 from headrace.expressions.tree import Column
 from headrace.model.types import DEFAULT_FRACTION, DataType, Kind
@@ -55,6 +55,9 @@ class DuckDbDialect(Dialect):
         if len(order) < 2:
             return self.order_by(order, name)
         return f" ORDER BY {first_rows.sort_key(order, name)}"
+
+    def proofs_of_no_repeats(self, source: str, keys: Mapping[str, DataType]) -> list[str]:
+        return repeats.proofs(source, keys)
 
     def text(self, text: str) -> str:
         quote = super().text

@@ -48,6 +48,12 @@ class PostgresDialect(Dialect):
     def work_table(self, name: str) -> str:
         return f"pg_temp.{name}"
 
+    def proofs_of_no_repeats(self, source: str, keys: Mapping[str, DataType]) -> list[str]:
+        # It sorts whole numbers much faster than it groups them.
+        (key, own), *others = keys.items()
+        proof = f"SELECT 1 FROM {source}\nHAVING count(DISTINCT {key}) < count(*)"
+        return [proof] if own.is_integer and not others else []
+
     def stored_name(self, name: str) -> str:
         is_plain = re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", name)
         return super().stored_name(name.lower() if is_plain else name)

@@ -93,10 +93,12 @@ def _may_stream(demand: Demand, segment: Segment, step: Step) -> bool:
 
 def _proofs(views: Views, segment: Segment) -> list[str]:
     head, spoilers = segment.head, views.demand.work.spoilers
-    if not isinstance(head, Aggregate) or segment.site or segment.exits or segment.folded:
+    if not isinstance(head, Aggregate) or segment.exits or segment.folded:
         return []
     is_check = all(each in spoilers and each is not head for each in segment.counted)
-    is_stored = not views.of(head.input, None).inlined
+    is_stored = not views.of(head.input, segment.site).inlined
     if not (is_check and is_stored and repeats.finds_only_repeats(head, segment.members)):
         return []
-    return repeats.proofs(views.read(head.input, head.keys), list(map(views.name, head.keys)))
+    source = nested(views.read(head.input, head.keys), "source")
+    keys = {views.name(key): key.type for key in head.keys}
+    return views.dialect.proofs_of_no_repeats(source, keys)
