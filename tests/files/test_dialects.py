@@ -103,6 +103,21 @@ def test_writing(files, workspace, writing, written):
     assert workspace.read("out.csv") == written
 
 
+@pytest.mark.parametrize(
+    ("declared", "values", "written"),
+    [
+        ("decimal(2,2)", "-.5 0 .99", "-.50| .00| .99"),
+        ("decimal(3,0)", "-999 0 7", "-999.| 000.| 007."),
+        ("decimal(3,2)", "-.5 0 9.99", "-0.50| 0.00| 9.99"),
+    ],
+)
+def test_zeros_fill_a_decimal_to_its_digits(files, workspace, declared, values, written):
+    files.copy(
+        "\n".join(["n", *values.split()]), columns={"n": declared}, writing={"zero_fill": True}
+    )
+    assert workspace.read("out.csv").splitlines()[1:] == written.split("|")
+
+
 def test_a_value_that_needs_quotes_is_a_bad_row_without_them(files, workspace):
     content = "id;t\n1;a,b\n2;c\n"
     assert "in.csv, line 2" in files.error(content, writing={"quote": "none"})

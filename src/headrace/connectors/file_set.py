@@ -130,10 +130,11 @@ class FileSet:
         return list((names | declared).values())
 
     def _column(self, name: str) -> FileColumn:
+        key = fold(name)
         found = [
-            (reader.file.name, reader.columns[places[fold(name)]].type)
+            (reader.file.name, reader.columns[places[key]].type)
             for reader, places in zip(self.readers, self._places, strict=True)
-            if fold(name) in places
+            if key in places
         ]
         # A Parquet column with no values may have no type either.
         types = {each: file for file, each in found if each != NULL}

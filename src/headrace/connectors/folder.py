@@ -81,10 +81,10 @@ class LocalStore:
         name = self._shown(path)
         with _trying(f"read {name}"):
             # A pipe would give its first lines only once, to the search for the header.
-            if not stat.S_ISREG(path.stat().st_mode):
+            if not stat.S_ISREG((status := path.stat()).st_mode):
                 raise RunError(f"{name} is not an ordinary file. Save its content to one first.")
             # Relative, so that an unfinished run's journal can move with its project.
-            return StoredFile(self._access.shown(path), name, _version(path))
+            return StoredFile(self._access.shown(path), name, _version_of(status))
 
     def has(self, path: str) -> bool:
         with _trying(f"read {path}"):
@@ -95,10 +95,9 @@ class LocalStore:
         return os.path.relpath(path, self._folder) if self._folder else file.name
 
     def open(self, file: StoredFile) -> pa.NativeFile:
-        path = self._access.root / file.path
         with suppress(FileNotFoundError):
-            opened = pa.OSFile(os.fsencode(path))
-            if _version(path) == file.version:
+            opened = pa.OSFile(os.fsencode(self._access.root / file.path))
+            if _version_of(os.fstat(opened.fileno())) == file.version:
                 return opened
             opened.close()
         raise changed(file.name)
@@ -285,7 +284,10 @@ def _sync_folder(path: Path) -> None:
 
 
 def _version(path: Path) -> str:
-    status = path.stat()
+    return _version_of(path.stat())
+
+
+def _version_of(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}"
 
 

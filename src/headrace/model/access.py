@@ -41,6 +41,7 @@ class Access:
 
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._prefix = f"{root.as_posix().rstrip('/')}/"
         self.secrets = Secrets(root, self.variable)
         self._hidden: set[str] = set()
 
@@ -81,7 +82,8 @@ class Access:
 
     def shown(self, path: Path) -> str:
         """A path as messages and history give it."""
-        return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
+        # As text, since a source may have many thousands of files and `relative_to` is slow.
+        return "." if path == self.root else path.as_posix().removeprefix(self._prefix)
 
     def variable(self, name: str) -> str | None:
         return os.environ.get(name)

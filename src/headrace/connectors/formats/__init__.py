@@ -5,7 +5,8 @@ A module or package here is a format if it has a `FORMAT`, whose class starts wi
 
 import re
 from collections.abc import Iterator, Mapping
-from pathlib import Path, PurePosixPath
+from pathlib import Path
+from posixpath import splitext
 from typing import TYPE_CHECKING
 
 from headrace.model.errors import Mistake
@@ -35,8 +36,8 @@ FORMATS: "Registry[Format]" = Registry(
 
 def extension(name: str) -> str:
     """A file's extension in lower case, looking past that of its compression."""
-    path = PurePosixPath(name.lower())
-    return (path.with_suffix("") if path.suffix in COMPRESSIONS else path).suffix[1:]
+    stem, suffix = splitext(name.lower())
+    return (splitext(stem)[1] if suffix in COMPRESSIONS else suffix)[1:]
 
 
 def given_format(settings: Mapping[str, object]) -> str | None:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
+from posixpath import splitext
 from typing import ClassVar
 
 import pyarrow as pa
@@ -26,7 +27,7 @@ FIELDS_DROPPED = "fields were dropped"
 
 
 def compression_of(name: str) -> str | None:
-    return COMPRESSIONS.get(PurePosixPath(name.lower()).suffix)
+    return COMPRESSIONS.get(splitext(name.lower())[1])
 
 
 @dataclass(frozen=True)

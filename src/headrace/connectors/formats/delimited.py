@@ -8,7 +8,6 @@ import codecs
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import islice
 
 import pyarrow as pa
 from pyarrow import csv
@@ -28,7 +27,7 @@ from headrace.connectors.formats.delimited_output import delimited_writing
 from headrace.connectors.formats.footer import Chunk, has_records, records_backwards, without_footer
 from headrace.connectors.formats.header import find_layout
 from headrace.connectors.formats.options import ReadOptions, WriteOptions
-from headrace.connectors.formats.records import line_count, unquoted
+from headrace.connectors.formats.records import line_count
 from headrace.connectors.formats.shortcut import (
     Shortcut,
     Types,
@@ -92,16 +91,12 @@ class DelimitedReader(FileReader):
             for number in reversed(range(len(chunks)))
             for start, record in records_backwards(chunks[number], self._blanks)
         )
-        last = list(islice(backwards, LAST_ROWS))[::-1]
-        fields = (map(unquoted, self.syntax.fields(record)) for *_, record in last)
-        totals = totals_among([[each.decode(errors="replace") for each in row] for row in fields])
+        totals = totals_among(backwards, lambda row: self.syntax.cells(row[-1]))
         if totals is None:
             return {}
-        number, start, _ = last[totals[0]]
+        (number, start, _), problem = totals
         chunk = chunks[number]
-        return {
-            number: {start if isinstance(chunk, list) else line_count(chunk[:start]): totals[1]}
-        }
+        return {number: {start if isinstance(chunk, list) else line_count(chunk[:start]): problem}}
 
     def _chunks(self) -> Iterator[Chunk]:
         unfinished = b""

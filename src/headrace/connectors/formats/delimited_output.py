@@ -42,7 +42,8 @@ def field_text(column: Column, options: WriteOptions) -> Expr:
     if data_type.kind is not Kind.DECIMAL:
         return text
     if options.zero_fill if own.zero_fill is None else own.zero_fill:
-        digits: Expr = call("trim_left", VARCHAR, text, "-0")
+        digits = spelled(call("absolute", data_type, column), options)
+        digits = digits if data_type.whole_digits else call("trim_left", VARCHAR, digits, "0")
         digits = digits if data_type.scale else build.concat(digits, mark)
         sign = build.when(build.less(column, zero(data_type)), "-", " ")
         text = build.concat(sign, call("pad_left", VARCHAR, digits, data_type.digits + 1, "0"))

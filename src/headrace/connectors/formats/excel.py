@@ -138,9 +138,9 @@ class ExcelReader(FileReader):
         problems, required = Problems(), set(map(fold, self.expected.required))
         if self.options.watches_for_totals:
             last = self._sheet.filled_rows(rows.start)[-LAST_ROWS:].to_pylist()
-            if totals := totals_among(list(map(self._sheet.row, last))):
-                place, problem = totals
-                problems.add(compute.equal(pa.arange(rows.start, rows.stop), last[place]), problem)
+            if totals := totals_among(reversed(last), self._sheet.row):
+                row, problem = totals
+                problems.add(compute.equal(pa.arange(rows.start, rows.stop), row), problem)
         for column, place in zip(self.columns, self._places, strict=True):
             if place in self._sheet.errors and (
                 self.expected.wants_others or fold(column.name) in required

@@ -8,7 +8,7 @@ from itertools import islice
 from headrace.connectors.formats import extension
 from headrace.connectors.formats.base import FileReader
 from headrace.connectors.formats.blocks import NOT_UTF8, blocks, is_utf8, require_short
-from headrace.connectors.formats.records import RecordSyntax, line_count, record_syntax, unquoted
+from headrace.connectors.formats.records import RecordSyntax, line_count, record_syntax
 from headrace.connectors.formats.respelling import ANY_DELIMITER, is_usual_delimiter
 from headrace.connectors.formats.trimmings import NUMBER_LIKE, header_below_details
 from headrace.model.errors import Mistake, counted
@@ -16,7 +16,7 @@ from headrace.model.names import fold
 
 DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 _LINES_EXAMINED = 30
-_SAMPLE_BYTES = 16 << 10
+_SAMPLE_BYTES = 4 << 10
 _SEP_LINE = re.compile(rb'"?sep=([\t !#-~])"?[,;\t]*', re.IGNORECASE)
 _QUOTED_FIELD = rb'(?<![^,;\t|]) *+"(?:[^"]++|"")*+" *+(?![^,;\t|\r\n])'
 _IN_QUOTES = re.compile(_QUOTED_FIELD)
@@ -86,10 +86,8 @@ class _Top:
         delimiters = [self.usual] if self.given or not most else most
         syntax = record_syntax(delimiters[0], delimiters[0] != " ")
         record = syntax.first(text)
-        cells = [
-            unquoted(field).decode(errors="replace").strip() for field in syntax.fields(record)
-        ]
-        return _Line(index, delimiters, record, list(map(self.reader.respelling.text, cells)))
+        cells = map(self.reader.respelling.text, syntax.cells(record))
+        return _Line(index, delimiters, record, list(cells))
 
     def filled_lines(self) -> Iterator[_Line]:
         lines = (self.line(index) for index in range(self.start, len(self.lines)))

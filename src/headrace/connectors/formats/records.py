@@ -72,6 +72,10 @@ class RecordSyntax:
         found: list[bytes] = self._one_field.findall(b" " + self.delimiter + record)
         return found[1:]
 
+    def cells(self, record: bytes) -> list[str]:
+        """Near enough to its values to tell what kind of record it is."""
+        return [unquoted(field).decode(errors="replace").strip() for field in self.fields(record)]
+
     def with_rest_quoted(self, record: bytes, width: int) -> bytes:
         """A record whose last field holds all beyond it, unless that field is in quotes."""
         fields = self.fields(record)

@@ -1,7 +1,11 @@
 """Tells what people put around a table from its header and its rows."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import islice, pairwise
+from typing import TypeVar
+
+Row = TypeVar("Row")
 
 _LABEL = re.compile(
     r"((grand|sub)[- ]?)?(totals?|totale|totaal|totalt|sum|summe|summa|somme|razem)"
@@ -34,19 +38,19 @@ def header_below_details(rows: Mapping[int, Sequence[str]]) -> int | None:
     return None
 
 
-def totals_among(rows: Sequence[Sequence[str]]) -> tuple[int, str] | None:
-    """The place and the problem of the totals among a table's last rows that have values.
+def totals_among(
+    backwards: Iterable[Row], cells: Callable[[Row], Iterable[str]]
+) -> tuple[Row, str] | None:
+    """The totals and their problem, among a table's rows that have values, from its last up.
 
     Below totals there are only notes or further totals, and above them at least one row.
     """
     found = None
-    for place in range(len(rows) - 1, max(len(rows) - LAST_ROWS, 0), -1):
-        label, *values = [each for each in map(str.strip, rows[place]) if each] or [""]
+    for count, (row, _) in enumerate(pairwise(islice(backwards, LAST_ROWS)), 1):
+        label, *values = [each for each in map(str.strip, cells(row)) if each] or [""]
         if values and _LABEL.fullmatch(label.rstrip(": ")) and all(map(_AMOUNT.fullmatch, values)):
-            advice = (
-                f"set `skip_footer: {len(rows) - place}`, or to read it as data, `skip_footer: 0`"
-            )
-            found = place, f"'{label}' looks like a row of totals; {advice}"
+            advice = f"set `skip_footer: {count}`, or to read it as data, `skip_footer: 0`"
+            found = row, f"'{label}' looks like a row of totals; {advice}"
         elif values and not label.endswith(":") and not found:
             break
     return found

@@ -6,10 +6,11 @@ from headrace.engines.dialect import Rewrite
 from headrace.engines.duckdb.native import spelled, sql
 from headrace.expressions import build
 from headrace.expressions.catalogue import constant_text
-from headrace.expressions.tree import Call, Expr
+from headrace.expressions.tree import Call, Expr, Literal
 from headrace.model.types import VARCHAR
 
 _ALL_BITS = 2**32 - 1
+_WIDEST_FILL = 1_000
 
 SPELLINGS = {
     "length": "CAST(length({0}) AS INTEGER)",
@@ -111,7 +112,22 @@ def _crc32(node: Call) -> Expr:
     return sql(spelling, node.type, *node.arguments)
 
 
+def _padded(node: Call) -> Expr:
+    """DuckDB pads a character at a time, which takes twice as long as joining and cutting."""
+    text, width, fill = node.arguments
+    size, mark = (each.value if isinstance(each, Literal) else None for each in (width, fill))
+    if not (isinstance(size, int) and 0 < size <= _WIDEST_FILL):
+        return node
+    if not (isinstance(mark, str) and len(mark) == 1):
+        return node
+    is_left = node.primitive == "pad_left"
+    spelling = "right({2} || left({0}, {1}), {1})" if is_left else "left({0} || {2}, {1})"
+    return sql(spelling, node.type, text, width, mark * size)
+
+
 REWRITES: dict[str, Rewrite] = {
+    "pad_left": _padded,
+    "pad_right": _padded,
     "crc32": _crc32,
     "nth_position": _nth_position,
     "count_overlapping": spelled(
