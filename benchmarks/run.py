@@ -61,7 +61,7 @@ def race(job: Job, contest: Contest, entrants: list[Entrant], repeats: int) -> N
 def row(job: str, ours: Entrant, other: Entrant, on_processor: bool) -> str:
     mine, theirs = ours.seconds(on_processor), other.seconds(on_processor)
     ratio = f"{mine / theirs:.2f}"
-    cells = [job, other.name, f"{mine:.2f}", f"{theirs:.2f}"]
+    cells = [job.replace("|", r"\|"), other.name, f"{mine:.2f}", f"{theirs:.2f}"]
     cells += [f"**{ratio}**" if other.aim and float(ratio) > other.aim else ratio]
     cells += [f"{other.aim:.2g}" if other.aim else "", ours.memory, other.memory]
     return f"| {' | '.join(cells)} |"

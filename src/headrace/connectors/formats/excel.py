@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial, reduce
 
 import pyarrow as pa
@@ -117,7 +118,8 @@ class ExcelReader(FileReader):
 
     def parts(self, wanted: Wanted) -> Iterator[Callable[[], Part]]:
         sheet, rows = self._sheet, slice(self._start, max(self._end, self._start))
-        columns = [self._column(place, rows, wanted) for place in wanted.places]
+        with ThreadPoolExecutor(2) as pool:
+            columns = list(pool.map(partial(self._column, rows, wanted), wanted.places))
         written = [sheet.column(place)[rows] for place in (*self._places, *self._beyond)]
         problems = self._problems(rows)
         for start in range(0, rows.stop - rows.start if written else 0, _PART_ROWS):
@@ -125,7 +127,7 @@ class ExcelReader(FileReader):
             values, cells = ([each[cut] for each in arrays] for arrays in (columns, written))
             yield partial(self._part, values, cells, problems[cut], wanted)
 
-    def _column(self, index: int, rows: slice, wanted: Wanted) -> pa.Array:
+    def _column(self, rows: slice, wanted: Wanted, index: int) -> pa.Array:
         options = self.options.of_column(self.columns[index].name)
         declared = wanted.declared.get(index)
         texts = self._sheet.exact(self._places[index], rows, declared, options.decimal_mark)

@@ -51,9 +51,7 @@ class Sheet:
         self.notes: list[str] = []
         self._views: dict[str, list[pa.Array]] = {}
         with self._reading():
-            package = Package(content := self._content())
-            texts, faults = self._load_chosen(content, package)
-            unworked = package.unworked(self._name)
+            texts, faults, unworked = self._load_chosen(self._content())
         self.columns: list[pa.Array] = texts.columns
         for place, found in _by_column(faults, _ISO_DURATION).items():
             clocks = {row: _duration(_days(spelled)) for row, spelled in found.items()}
@@ -87,23 +85,25 @@ class Sheet:
                 " password, or be another format under this name; if it is text, set `format: csv`."
             ) from None
 
-    def _load_chosen(self, content: bytes, package: Package) -> tuple[pa.RecordBatch, Any]:
+    def _load_chosen(self, content: bytes) -> tuple[pa.RecordBatch, Any, list[tuple[int, int]]]:
         """The library tells whether a sheet is hidden only after it has read it."""
-        names = self._candidates(content)
+        package, names = Package(content), self._candidates(content)
         with ThreadPoolExecutor(1) as pool:
             while True:
                 self._name, *names = names
                 package.require_small(self._name, self.label)
                 numbers = pool.submit(lambda: self._loaded(content, "float").to_arrow())
+                formulas = pool.submit(package.unworked, self._name)
                 sheet = self._loaded(content, "string")
                 texts, faults = sheet.to_arrow_with_errors()
                 self._views["float"] = numbers.result().columns
+                unworked = formulas.result()
                 if sheet.visible == "visible" or not names:
                     break
         if names:
             others = f"For {', '.join(names)}, set `sheet`."
             self.notes.append(f"{self.label}: read the sheet {self._name}. {others}")
-        return texts, faults
+        return texts, faults, unworked
 
     def _candidates(self, content: bytes) -> list[str]:
         names, wanted = fastexcel.read_excel(content).sheet_names, self._reader.options.sheet

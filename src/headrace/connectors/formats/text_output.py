@@ -77,8 +77,9 @@ class TextFile:
             return compute.binary_join_element_wise(*large, **nulls)
 
         nulls = {"null_handling": "replace", "null_replacement": self.null_text}
-        line = joined(*batch.columns, self.delimiter, **nulls)
-        return joined_bytes(joined(line, "", self.line_end))
+        *others, line = batch.columns
+        line = joined(*others, line, self.delimiter, **nulls) if others else line
+        return joined_bytes(joined(line, "", self.line_end, **nulls))
 
     def save(self, texts: Iterable[bytes], path: Path, old: pa.NativeFile | None = None) -> None:
         """`texts` are UTF-8."""
@@ -101,8 +102,11 @@ class TextFile:
                 output.write(mark + top)
             line += header.count("\n")
             for text in texts:
-                output.write(text if encoding == "utf-8" else encoded(text.decode()))
-                line += text.count(b"\n")
+                if encoding == "utf-8":
+                    output.write(text)
+                else:
+                    output.write(encoded(text.decode()))
+                    line += text.count(b"\n")
             output.write(encoder.encode("", final=True))
 
     def _copy(

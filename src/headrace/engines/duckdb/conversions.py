@@ -33,6 +33,7 @@ _DOUBLE_TEXT = (
     " ELSE replace(CAST(to_json({0}) AS VARCHAR), 'e', 'e+') END"
 )
 
+_QUICK_DIGITS = 18
 _USUAL_LENGTHS = {Kind.DATE: 10, Kind.TIMESTAMP: 19}
 
 MACROS = {
@@ -83,9 +84,11 @@ def _parse_exact(node: Call) -> Expr:
     decimals = f"[0-9]{{1,{target.scale}}}0*" if target.scale else "0+"
     fits_scale = padded(rf"[+-]?(?:[0-9]+\.?|[0-9]*\.{decimals})")
     expanded = call("first_match", VARCHAR, _without_exponent(text), f"^{fits_scale}$", 0)
+    # Few texts fill a wide decimal's scale, and DuckDB is slow to write one.
+    is_wide = target.kind is Kind.DECIMAL and target.digits > _QUICK_DIGITS and target.scale > 2
     return build.case(
         [
-            (build.equal(_plain_text(cast), text), cast),
+            *([] if is_wide else [(build.equal(_plain_text(cast), text), cast)]),
             (matches(text, fits_scale), cast),
             (matches(text, padded(NUMBER_PATTERN)), _try_cast(expanded, target)),
         ]
