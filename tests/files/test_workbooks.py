@@ -2,12 +2,14 @@ import io
 import re
 import zipfile
 from datetime import date, datetime, time
+from time import sleep
 
 import pytest
 import xlsxwriter
 
 import headrace
 from headrace.connectors.formats import excel_output
+from headrace.connectors.formats.excel_cells import Sheet
 
 STYLES = {date: "dd.mm.yyyy", datetime: "dd.mm.yyyy hh:mm", time: "hh:mm"}
 
@@ -171,3 +173,17 @@ def test_a_formula_that_nothing_has_worked_out_is_a_bad_row(files, result):
     assert "without its result" in files.error(workbook(D=[["n"], [("=1", result)]]), "in.xlsx")
     worked = workbook(D=[["n"], [("=1-1", 0)], [("=1+1", 2)]])
     assert files.rows(worked, "in.xlsx") == ["0", "2"]
+
+
+def test_columns_that_are_read_together_load_each_view_once(files, monkeypatch):
+    kinds, load = [], Sheet._loaded
+
+    def noted(sheet, content, kind):
+        kinds.append(kind)
+        sleep(0.05)
+        return load(sheet, content, kind)
+
+    monkeypatch.setattr(Sheet, "_loaded", noted)
+    content = workbook(Data=[["a", "b"], [date(2024, 1, 1), date(2024, 1, 2)]])
+    assert files.rows(content, "in.xlsx") == ["2024-01-01|2024-01-02"]
+    assert kinds.count("datetime") == kinds.count("string")

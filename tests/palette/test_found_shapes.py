@@ -1,5 +1,9 @@
 """Stages that take their types, columns or files from the rows, and one that lists its rows."""
 
+import pytest
+
+import headrace
+
 ROWS = """
 rows:
   type: constant_rows
@@ -27,12 +31,39 @@ def test_a_type_is_inferred_from_every_row_and_a_declaration_wins(workspace):
     assert workspace.preview(stages, "first") == ["7|1.0|007|1"]
 
 
-def test_a_found_heading_does_not_take_the_place_of_null(workspace):
-    pivot = (
-        "wide: {type: pivot, from: rows, values: n, by: shop, find_headings: true, others: drop}"
-    )
-    (problem,) = workspace.problems(ROWS.replace("'null'", "'NULL'") + pivot)
-    assert "both nulls and the text NULL" in problem.message
+FOUND = "wide: {type: pivot, from: rows, values: n, by: shop, find_headings: true, others: drop}"
+
+
+@pytest.mark.parametrize(
+    ("shops", "both"),
+    [
+        ("['NULL', 2]", "nulls and the text NULL"),
+        ("['', 2], [empty, 4]", "empty texts and the text empty"),
+        ("[A, 2]", "the text A and the text a"),
+    ],
+)
+def test_two_values_never_share_a_found_heading(workspace, shops, both):
+    (problem,) = workspace.problems(ROWS.replace("['null', 2]", shops) + FOUND)
+    assert f"shop has both {both}" in problem.message
+
+
+def test_null_and_the_empty_text_are_found_headings(rig):
+    rig.source("rows", {"shop": "varchar", "n": "integer"}, "a|1", "|2", "null|3")
+    rig.add("wide", "pivot", "rows", values="n", by="shop", find_headings=True)
+    result = rig.run("wide")
+    assert (result.headers["wide"], result["wide"]) == (["EMPTY", "a", "NULL"], ["2|1|3"])
+
+
+@pytest.mark.parametrize("settings", [{}, {"aggregate": "sum"}])
+def test_no_rows_give_no_headings_and_no_invented_column(rig, settings):
+    rig.source("rows", {"day": "date", "shop": "varchar", "n": "integer"})
+    settings = {"values": "n", "by": "shop", "find_headings": True, **settings}
+    rig.add("wide", "pivot", "rows", group_by=["day"], **settings)
+    result = rig.run("wide")
+    assert (result.headers["wide"], result["wide"]) == (["day"], [])
+    rig.add("wide", "pivot", "rows", **settings)
+    with pytest.raises(headrace.RunFailed, match="without `group_by` no columns"):
+        rig.run("wide")
 
 
 def test_a_single_partition_is_written_without_its_column(workspace):

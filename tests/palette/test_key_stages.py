@@ -144,3 +144,15 @@ def test_keys_follow_the_order_of_many_batches(workspace):
         k: {type: surrogate_key, from: odd, column: K, step: 2}
         out: {type: write_file, from: k, path: out.csv}""")
     assert workspace.read("out.csv").split() == ["N,K", *(f"{n},{n}" for n in range(1, count, 2))]
+
+
+def test_a_dynamic_lookup_says_what_to_do_with_a_column_that_both_inputs_have(rig):
+    columns = {"id": "integer", "name": "varchar", "loaded": "date"}
+    rig.source("new", columns, "1|Ann|2024-02-01")
+    rig.source("old", columns, "1|Ann|2024-01-01")
+    inputs, settings = {"stream": "new", "reference": "old"}, {"keys": ["id"], "values": ["name"]}
+    rig.add("found", "dynamic_lookup", inputs, **settings)
+    with pytest.raises(headrace.RunFailed, match=r"Both inputs have loaded.*`also_stores`"):
+        rig.run("found")
+    rig.add("found", "dynamic_lookup", inputs, also_stores=["loaded"], **settings)
+    assert rig.run("found")["found"] == ["1|Ann|2024-02-01|0"]

@@ -47,6 +47,13 @@ def test_the_loop_agrees_with_sql(language, change):
     assert {key: in_the_loop(tree) for key, tree in trees.items()} == expected
 
 
+def test_the_loop_does_not_take_one_zero_for_the_other(rig):
+    rig.source("rows", {"x": "double"}, "0", "-0.0", "0")
+    variable = {"type": "double", "initial": 1, "expr": "mod(x, abs(rest) + 7)"}
+    rig.add("made", "transform", "rows", variables={"rest": variable}, columns={"x": "rest"})
+    assert rig.run("made")["made"] == ["0.0", "-0.0", "0.0"]
+
+
 def test_a_pattern_that_python_would_match_otherwise_or_slowly_is_left_to_the_engine():
     assert compiled(r"\d+$").search("٣\n") is None
     assert compiled("(a|a)*b") is None

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from decimal import Decimal
 from functools import reduce
+from threading import Lock
 from typing import Any
 
 import fastexcel
@@ -50,6 +51,8 @@ class Sheet:
         self._reader, self.label = reader, reader.file.name
         self.notes: list[str] = []
         self._views: dict[str, list[pa.Array]] = {}
+        self._loading = Lock()
+        """Columns are read in threads, which must not each open the file and load a view."""
         with self._reading():
             texts, faults, unworked = self._load_chosen(self._content())
         self.columns: list[pa.Array] = texts.columns
@@ -120,10 +123,21 @@ class Sheet:
 
     def _view(self, kind: str) -> list[pa.Array]:
         """A text is null as `boolean` and as `datetime`; a date is null as `boolean`."""
-        if kind not in self._views:
-            with self._reading():
-                self._views[kind] = self._loaded(self._content(), kind).to_arrow().columns
+        with self._loading, self._reading():
+            if kind not in self._views:
+                self._views[kind] = self._load_view(kind)
         return self._views[kind]
+
+    def _load_view(self, kind: str) -> list[pa.Array]:
+        if kind != "duration":
+            return list(self._loaded(self._content(), kind).to_arrow().columns)
+        # 36:00:00 otherwise comes as a time on the first days of 1900.
+        _, faults = self._loaded(self._content(), "float").to_arrow_with_errors()
+        found, rows = _by_column(faults, _DURATION), len(self.columns[0])
+        return [
+            _sparse({row: _duration(float(days)) for row, days in found.get(n, {}).items()}, rows)
+            for n in range(len(self.columns))
+        ]
 
     def column(self, place: int) -> pa.Array:
         rows = len(self.columns[0]) if self.columns else 0
@@ -186,7 +200,7 @@ class Sheet:
         if not is_moment.true_count:
             return texts
         if compute.and_(is_moment, _where(texts, "^19[0-2]|^18")).true_count:
-            texts = compute.coalesce(self._durations(place)[rows], texts)
+            texts = compute.coalesce(self._view("duration")[place][rows], texts)
             is_moment = _where(texts, _MOMENT)
         if declared and declared.is_dated:
             # A time alone has no day.
@@ -199,20 +213,6 @@ class Sheet:
         return compute.if_else(
             is_moment, compute.replace_substring_regex(texts, _FIRST_DAY, ""), texts
         )
-
-    def _durations(self, place: int) -> pa.Array:
-        """Such as 36:00:00, which otherwise comes as a time on the first days of 1900."""
-        if "duration" not in self._views:
-            with self._reading():
-                _, faults = self._loaded(self._content(), "float").to_arrow_with_errors()
-            found, rows = _by_column(faults, _DURATION), len(self.columns[0])
-            self._views["duration"] = [
-                _sparse(
-                    {row: _duration(float(days)) for row, days in found.get(n, {}).items()}, rows
-                )
-                for n in range(len(self.columns))
-            ]
-        return self._views["duration"][place]
 
 
 def _days(spelled: str) -> float:

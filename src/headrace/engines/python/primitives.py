@@ -247,6 +247,7 @@ def _on_moment(primitive: str, source: DataType, target: DataType) -> str | None
 
 
 _ONE_AT_A_TIME = Lock()
+_ANSWERS_KEPT = 65_536
 
 
 @cache
@@ -257,7 +258,6 @@ def _engine() -> DuckDbEngine:
 def asking_engine(node: Call) -> Callable[..., Any]:
     """A function that has the embedded engine work out one primitive."""
 
-    @lru_cache(maxsize=65_536)
     def ask(*values: Any) -> Any:
         pairs = zip(node.arguments, values, strict=True)
         given = (a if isinstance(a, Literal) else as_tree(value, a.type) for a, value in pairs)
@@ -273,4 +273,8 @@ def asking_engine(node: Call) -> Callable[..., Any]:
             return float(text)
         return held(Literal(asked.type, parse_value(text, asked.type)))
 
-    return ask
+    if all(argument.type != DOUBLE for argument in node.arguments):
+        return lru_cache(_ANSWERS_KEPT)(ask)
+    # As keys, 0.0 and -0.0 are one. Their spellings tell them apart.
+    by_spelling = lru_cache(_ANSWERS_KEPT)(lambda _, values: ask(*values))
+    return lambda *values: by_spelling(repr(values), values)

@@ -69,6 +69,13 @@ class DynamicLookup(Keyed, RejectingStage):
         pairs, count = [*compared, *kept], len(compared)
         used = {pair.right for pair in (*keys, *pairs)}
         others = [column for column in matching.right.columns if column not in used]
+        if clashing := [column.name for column in others if stream.find(column.name)]:
+            raise Mistake(
+                f"Both inputs have {', '.join(clashing)}, which the reference would add. List such "
+                "a column under `values` or `also_stores`, or drop it from one input.",
+                "repeated-name",
+                ("from",),
+            )
         _forbid_repeats(context, matching, keys)
         learnt = [(p.right.name, convert(p.left, p.right.type.nullable)) for p in pairs]
         rows, new = context.checked(matching.left, learnt)

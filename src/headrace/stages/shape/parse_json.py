@@ -53,7 +53,8 @@ class ParseJson(RejectingStage):
     """Takes typed columns out of a column of JSON, and can give a row for each item of an array.
 
     Keys match in their own letter case, and a missing one gives null. Numbers keep every digit.
-    Text that is no JSON, or a value that does not convert exactly, is a bad row.
+    Of a repeated key, the first counts. Text that is no JSON, or a value that does not convert
+    exactly, is a bad row.
     """
 
     card = Card(

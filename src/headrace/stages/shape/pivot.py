@@ -62,6 +62,7 @@ class Pivot(RejectingStage):
     find_headings: bool = Field(
         default=False,
         description="Instead of `headings`: each value that `by` has in this run, ascending. "
+        "Null is named `NULL`, and the empty text `EMPTY`. "
         "That takes one more pass over the input.",
     )
     others: Literal["reject", "drop"] = Field(
@@ -110,7 +111,7 @@ class Pivot(RejectingStage):
         counts = [build.call("count", ROW_COUNT.type, build.when(c, 1)) for c in cells.values()]
         rows, shown, made = rows.grouped(grouping, *measures.values(), *counts * watched)
         rows = rows.defining(dict(zip(measures, made, strict=False))).showing(shown[: len(keys)])
-        if watched:
+        if watched and cells:
             _forbid_crowded(context, rows, dict(zip(cells, made[len(measures) :], strict=True)))
         with context.reporting("headings"):
             require_distinct([*rows.names, *(name for name, _ in results)])
@@ -137,11 +138,10 @@ class Pivot(RejectingStage):
         listed = self.headings
         named = listed if isinstance(listed, dict) else {text: text for text in listed}
         if self.find_headings:
-            found = distinct_values(context, context.input, (by,), "find_headings")
-            named = {"NULL" if text is None else text: text for (text,) in found}
-            if len(named) < len(found):
-                message = f"{by.name} has both nulls and the text NULL. Name them under `headings`."
-                raise Mistake(message, "repeated-name", ("find_headings",))
+            named = _found_headings(context, by)
+            if not named and not keys:
+                message = "With no rows there are no headings, and without `group_by` no columns."
+                raise Mistake(message, at=("find_headings",))
         tests = [is_constant(context, by, text, "headings") for text in named.values()]
         rows, flags = context.input.computed(*tests)
         is_known = build.any_of(flags)
@@ -168,6 +168,22 @@ class Pivot(RejectingStage):
             group = Grouping(lambda _: value, measures.add, context.surroundings.guards_sums)
             return function.make(given, group=group, **distinct)
         return build.null(value.type)
+
+
+def _found_headings(context: Context, by: Column) -> dict[str, str | None]:
+    named: dict[str, tuple[str, str | None]] = {}
+    for (text,) in distinct_values(context, context.input, (by,), "find_headings"):
+        heading = text or ("NULL" if text is None else "EMPTY")
+        _, first = named.setdefault(fold(heading), (heading, text))
+        if first != text:
+            both = " and ".join(sorted(map(_described, (first, text))))
+            message = f"{by.name} has both {both}, which give one name. Name them under `headings`."
+            raise Mistake(message, "repeated-name", ("find_headings",))
+    return dict(named.values())
+
+
+def _described(text: str | None) -> str:
+    return "nulls" if text is None else f"the text {text}" if text else "empty texts"
 
 
 def _forbid_crowded(context: Context, groups: Rows, counts: dict[str, Column]) -> None:
