@@ -1,5 +1,7 @@
 """Stages that take their types, columns or files from the rows, and one that lists its rows."""
 
+from unittest.mock import patch
+
 import pytest
 
 import headrace
@@ -82,6 +84,22 @@ def test_too_many_partitions_write_nothing(workspace):
     """)
     assert "id has 1,001 values, but the limit is 1,000" in message
     assert not (workspace.root / "out").exists()
+
+
+@pytest.mark.parametrize("found", [[], [("a",)]])
+def test_a_row_that_comes_after_the_partitions_were_found_fails_the_run(workspace, found):
+    save = "save: {type: write_file, from: rows, path: out/part.csv, partition_by: [shop]}"
+    with patch("headrace.stages.write_file.distinct_values", return_value=found):
+        message = workspace.failure(ROWS + save)
+    assert ("sent 3 rows, but took 1" if found else "had found none") in message
+    assert not list(workspace.root.glob("out/*/part.csv"))
+
+
+def test_no_rows_give_no_partitions(rig):
+    rig.source("rows", {"shop": "varchar", "n": "integer"})
+    rig.add("save", "write_file", "rows", path="out/part.csv", partition_by=["shop"])
+    assert rig.run().run.rows["save"] == 0
+    assert not (rig.workspace.root / "out").exists()
 
 
 def test_nan_is_a_heading_and_a_partition_like_any_other(workspace):

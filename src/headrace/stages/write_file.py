@@ -22,6 +22,7 @@ from headrace.model.flow import MAIN, REJECTS
 from headrace.model.types import VARCHAR
 from headrace.plan.rows import Columns, Rows
 from headrace.stages.base import Outputs, RejectingStage
+from headrace.stages.checks import forbid
 from headrace.stages.constants import is_constant
 from headrace.stages.context import ALTERED, Context
 from headrace.stages.effects import FileTarget, Place
@@ -180,6 +181,9 @@ class WriteFile(WriteOptions, RejectingStage):
             test = build.all_of([is_constant(context, *pair, "partition_by") for pair in pairs])
             # The empty text and null share a folder.
             tests.setdefault(folder + slash + "/".join([*folders, name]), []).append(test)
+        if not tests:  # Otherwise the count of the rows written shows any that have no file.
+            reason = "rows arrived after `partition_by` had found none. Run the flow again"
+            forbid(context, rows, build.TRUE, reason)
         for path, either in tests.items():
             yield path, rows.where(build.any_of(either))
 
