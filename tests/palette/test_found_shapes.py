@@ -77,6 +77,23 @@ def test_a_single_partition_is_written_without_its_column(workspace):
     assert workspace.read("out/shop=..%2Fx/part.csv") == "n\n1\n2\n"
 
 
+@pytest.mark.parametrize("is_merged", [False, True])
+def test_a_partition_tells_null_from_any_text(workspace, is_merged):
+    nulls = "__HIVE_DEFAULT_PARTITION__"
+    workspace.write("in.csv", f'shop,n\n,1\n"",2\n{nulls},3\n')
+    settings = f"path: out/part.csv, partition_by: [shop], empty_with_nulls: {is_merged}"
+    workspace.run(f"""
+        rows: {{type: read_file, path: in.csv}}
+        save: {{type: write_file, from: rows, {settings}}}
+    """)
+    written = {
+        each.parent.name: each.read_text().split()[1:] for each in workspace.root.glob("out/*/*")
+    }
+    assert written.pop("shop=" + nulls.replace("_", "%5F")) == ["3"]
+    apart = {f"shop={nulls}": ["1"], "shop=": ["2"]}
+    assert written == ({f"shop={nulls}": ["1", "2"]} if is_merged else apart)
+
+
 def test_too_many_partitions_write_nothing(workspace):
     message = workspace.failure("""
         rows: {type: generate_rows, rows: 1001, columns: {id: integer, n: integer}}
@@ -100,6 +117,15 @@ def test_no_rows_give_no_partitions(rig):
     rig.add("save", "write_file", "rows", path="out/part.csv", partition_by=["shop"])
     assert rig.run().run.rows["save"] == 0
     assert not (rig.workspace.root / "out").exists()
+
+
+def test_a_mean_of_nan_is_a_bad_row_that_says_why(workspace):
+    workspace.write("in.csv", "x\nnan\n0.5\n")
+    assert "nan / 2 is not a finite number" in workspace.failure("""
+        rows: {type: read_file, path: in.csv, columns: {x: double}}
+        mean: {type: aggregate, from: rows, columns: {x: avg(x)}}
+        save: {type: write_file, from: mean, path: out.csv}
+    """)
 
 
 def test_nan_is_a_heading_and_a_partition_like_any_other(workspace):

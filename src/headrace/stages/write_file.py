@@ -80,6 +80,10 @@ class WriteFile(WriteOptions, RejectingStage):
         description="Write one file for each value of these columns, and without them, "
         "in folders such as `Region=north` that come before the file's name.",
     )
+    empty_with_nulls: bool = Field(
+        default=False,
+        description="Under `partition_by`, put the empty text in the nulls' folder, as Spark does.",
+    )
 
     @classmethod
     def files_used(cls, settings: Mapping[str, Any]) -> list[str]:
@@ -177,15 +181,19 @@ class WriteFile(WriteOptions, RejectingStage):
         tests: dict[str, list[Expr]] = {}
         for values in distinct_values(context, rows, keys, "partition_by"):
             pairs = list(zip(keys, values, strict=True))
-            folders = [f"{_escaped(key.name)}={_escaped(text or _NO_VALUE)}" for key, text in pairs]
+            folders = [f"{_escaped(key.name)}={self._folder_of(text)}" for key, text in pairs]
             test = build.all_of([is_constant(context, *pair, "partition_by") for pair in pairs])
-            # The empty text and null share a folder.
             tests.setdefault(folder + slash + "/".join([*folders, name]), []).append(test)
         if not tests:  # Otherwise the count of the rows written shows any that have no file.
             reason = "rows arrived after `partition_by` had found none. Run the flow again"
             forbid(context, rows, build.TRUE, reason)
         for path, either in tests.items():
             yield path, rows.where(build.any_of(either))
+
+    def _folder_of(self, value: str | None) -> str:
+        if value is None or (not value and self.empty_with_nulls):
+            return _NO_VALUE
+        return value.replace("_", "%5F") if value == _NO_VALUE else _escaped(value)
 
 
 def _checked(context: Context, rows: Rows, writing: Writing) -> tuple[Rows, Columns, Writing]:

@@ -36,7 +36,7 @@ FORMATS: "Registry[Format]" = Registry(
 
 def extension(name: str) -> str:
     """A file's extension in lower case, looking past that of its compression."""
-    stem, suffix = splitext(name.lower())
+    stem, suffix = splitext(name.lower().rstrip("/"))
     return (splitext(stem)[1] if suffix in COMPRESSIONS else suffix)[1:]
 
 

@@ -27,7 +27,7 @@ FIELDS_DROPPED = "fields were dropped"
 
 
 def compression_of(name: str) -> str | None:
-    return COMPRESSIONS.get(splitext(name.lower())[1])
+    return COMPRESSIONS.get(splitext(name.lower().rstrip("/"))[1])
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,9 @@ def _overflowing(result: Expr, left: Expr, symbol: str, right: Expr) -> Expr:
 def _of_doubles(primitive: str, left: Expr, symbol: str, right: Expr) -> Expr:
     result = shared(call(primitive, DOUBLE, as_double(left), as_double(right)))
     finite = build.when(build.test("is_finite", result), result)
-    return _overflowing(finite, left, symbol, right)
+    are_finite = build.all_of(build.test("is_finite", as_double(each)) for each in (left, right))
+    why = build.when(are_finite, " overflows double", " is not a finite number")
+    return required(finite, [left, right], shown(left), f" {symbol} ", shown(right), why)
 
 
 def _has_double(*operands: Expr) -> bool:

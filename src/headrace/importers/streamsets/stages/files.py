@@ -81,6 +81,7 @@ def write(step: Step) -> None:
         if_exists=if_exists,
         stamp_name=if_exists is None,
         partition_by=partitions,
+        empty_with_nulls=bool(partitions),
         **settings,
     )
     if format == "csv":
