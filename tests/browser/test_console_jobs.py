@@ -218,3 +218,14 @@ def test_a_bundle_is_reviewed_deployed_and_rolled_back(console, site, workspace,
     target.submit("Roll back")
     assert "qty >=" in deployed.read_text()
     expect(target.rows("Deployments").first).to_contain_text("Rolled back")
+
+
+def test_a_click_anywhere_on_a_row_opens_it(console, workspace):
+    write_copy(workspace)
+    console.open()
+    console.press("Run…")
+    console.submit("Run")
+    expect(console.status).to_have_text("Succeeded")
+    console.open("Runs")
+    console.rows("Runs").get_by_text("Succeeded").click()
+    expect(console.section("About this run")).to_be_visible()

@@ -197,3 +197,42 @@ def test_a_step_offers_the_parameters_of_its_flow(designer, workspace):
     write(designer.settings.get_by_role("textbox", name="Expression for LEAST"), "50 * 2")
     designer.run()
     assert workspace.read("out.csv") == 'id,city,amount\n3,"",120\n'
+
+
+def test_enter_picks_the_column_that_was_typed(designer, workspace, opened):
+    stages = """
+    src: {type: read_file, path: orders.csv, columns: {order_id: integer, id: varchar, n: integer}}
+    one: {type: remove_duplicates, from: src}
+    """
+    keys = setting(opened(stages, "one"), "keys").get_by_role("combobox")
+    keys.click()
+    keys.press_sequentially("ID")
+    offered = designer.page.get_by_role("listbox").get_by_role("option")
+    expect(offered).to_have_text(["idvarchar", "order_idinteger"])
+    keys.press("Enter")
+    expect(designer.stage("one")).to_contain_text("keep first per id")
+
+
+def test_a_long_name_among_the_sources_is_shown_whole(designer, workspace, opened):
+    name = "MORTGAGE_APPLICATION_HISTORY"
+    workspace.sql(f"create table {name} (id integer)")
+    opened(READ, "orders")
+    designer.show("Sources")
+    sources = designer.page.get_by_role("tabpanel", name="Sources")
+    shown = browse(sources, "warehouse", "main", name).locator("span")
+    assert shown.evaluate("(text) => text.scrollWidth <= text.clientWidth")
+
+
+def test_a_problem_leads_into_the_expression_of_another_stage(designer, opened):
+    form = opened(LARGE.replace("amount >", "amuont >"), "orders")
+    designer.show("Problems")
+    designer.results.get_by_role("button", name="Did you mean amount?").click()
+    expect(setting(form, "where").get_by_role("textbox")).to_be_focused()
+
+
+def test_no_completion_opens_in_a_field_that_was_left(designer, opened):
+    where = setting(opened(LARGE, "large"), "where").get_by_role("textbox")
+    where.evaluate("(field) => field.oninput = () => setTimeout(() => field.blur(), 20)")
+    write(where, "city IS NOT NULL")
+    designer.page.wait_for_timeout(600)  # Longer than completion waits.
+    assert designer.page.locator(".cm-tooltip-autocomplete").count() == 0

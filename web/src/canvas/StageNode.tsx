@@ -3,6 +3,7 @@ import { IconCheck } from "@tabler/icons-react";
 import { Handle, Position, useUpdateNodeInternals, type NodeProps } from "@xyflow/react";
 import { useDidUpdate } from "@mantine/hooks";
 import { memo, useState, type CSSProperties } from "react";
+import { Breakable } from "../shared/Breakable";
 import { counted } from "../shared/format";
 import type { StageElement } from "./elements";
 import { handleId } from "./graph";
@@ -48,7 +49,7 @@ export const StageNode = memo(function StageNode({ id, data, dragging }: NodePro
             title={name}
             data-long={name.length > SHORT_NAME || undefined}
           >
-            {name.split(/(?<=_)/).flatMap((word, index) => [word, <wbr key={index} />])}
+            <Breakable name={name} />
           </div>
           <div className="stage-type">{kind?.title ?? type}</div>
         </div>

@@ -12,6 +12,7 @@ import { IconRefresh, IconStack2, IconTable, IconUpload } from "@tabler/icons-re
 import type { Icon } from "@tabler/icons-react";
 import { createContext, use, useState, type HTMLAttributes, type ReactNode } from "react";
 import { $api, refresh } from "../api/client";
+import { Breakable } from "../shared/Breakable";
 import { formatCount } from "../shared/format";
 import { IconButton } from "../shared/IconButton";
 import { messageOf, tellFailure } from "../shared/notices";
@@ -135,8 +136,10 @@ function Leaf({ icon: Symbol, name, source }: LineProps) {
   return (
     <li className="row leaf" {...lineProps?.(source)}>
       <UnstyledButton title={source.path} onClick={() => onPick(source)}>
-        <Symbol />
-        <span>{name}</span>
+        <Symbol style={{ flex: "none" }} />
+        <span>
+          <Breakable name={name} />
+        </span>
       </UnstyledButton>
       {buttons?.(source, name)}
     </li>

@@ -1,5 +1,5 @@
 import { Button, Group, Table, Text, VisuallyHidden } from "@mantine/core";
-import { useState, type ReactNode } from "react";
+import { useState, type MouseEvent, type ReactNode } from "react";
 
 export interface Column<Row> {
   title: string;
@@ -22,6 +22,14 @@ const LEAST_WIDTH = 110;
 
 /** The title, never shown, of a last column that has a row's buttons. */
 export const ACTIONS = "Actions";
+
+/** A click on a row follows the link in its first cell, unless it has another purpose. */
+function openRow({ target, currentTarget: row }: MouseEvent<HTMLTableRowElement>) {
+  const clicked = target as Element;
+  // React also passes on the clicks of a row's menus, which are drawn outside it.
+  if (!row.contains(clicked) || clicked.closest("a, button, input, label")) return;
+  if (!getSelection()?.toString()) row.cells[0]?.querySelector("a")?.click();
+}
 
 export function Listing<Row>({ label, rows, rowKey, empty, ...props }: Props<Row>) {
   if (!rows.length) {
@@ -62,7 +70,9 @@ export function Listing<Row>({ label, rows, rowKey, empty, ...props }: Props<Row
         </Table.Thead>
         <Table.Tbody>
           {rows.map((row) => (
-            <Table.Tr key={rowKey(row)}>{columns.map((column) => cellOf(row, column))}</Table.Tr>
+            <Table.Tr key={rowKey(row)} onClick={openRow}>
+              {columns.map((column) => cellOf(row, column))}
+            </Table.Tr>
           ))}
         </Table.Tbody>
       </Table>

@@ -16,7 +16,6 @@ export function askForStage({ check, kinds, goTo }: Editor) {
         placeholder="Its name, its type or a word of its summary"
         nothingFoundMessage="No stage matches"
         searchable
-        selectFirstOptionOnChange
         limit={50}
         data={options}
         onChange={(name) => {

@@ -67,6 +67,8 @@ export function enclosingFunction(words: Word[], before: string) {
 
 export function assistance(words: () => Word[], isPython = false) {
   function complete(context: CompletionContext) {
+    // Asked a moment after the last key. A list that opens in a field already left never closes.
+    if (context.view?.hasFocus === false) return null;
     const typed = context.matchBefore(/\$\{?\w*|(?<![:\w]):[\w.]*|[@\p{L}_][\p{L}\p{N}_.]*/u);
     const isInText = context.state.sliceDoc(0, context.pos).split("'").length % 2 === 0;
     if (isInText || (!typed && !context.explicit)) return null;

@@ -134,9 +134,13 @@ function Setting(props: ControlProps) {
     if (!aim) return;
     const within = element.current?.querySelector("[data-aimed]") ?? element.current;
     within?.scrollIntoView({ block: "nearest" });
-    [...(within?.querySelectorAll<HTMLElement>(TYPED_IN) ?? [])]
-      .at(within === element.current ? 0 : -1)
-      ?.focus();
+    // An expression's editor is drawn only after its form.
+    const frame = requestAnimationFrame(() =>
+      [...(within?.querySelectorAll<HTMLElement>(TYPED_IN) ?? [])]
+        .at(within === element.current ? 0 : -1)
+        ?.focus(),
+    );
+    return () => cancelAnimationFrame(frame);
   }, [aim]);
 
   const control = <Control {...props} id={id} invalid={own.length > 0} />;

@@ -1,4 +1,5 @@
 import { createTheme } from "@mantine/core";
+import { CHOOSING } from "../shared/choosing";
 
 const dense = Object.fromEntries(
   [
@@ -7,14 +8,12 @@ const dense = Object.fromEntries(
     "FileInput",
     "Input",
     "InputWrapper",
-    "MultiSelect",
     "NativeSelect",
     "NumberInput",
     "Pagination",
     "PasswordInput",
     "Radio",
     "SegmentedControl",
-    "Select",
     "Switch",
     "TagsInput",
     "Textarea",
@@ -47,6 +46,8 @@ export const theme = createTheme({
   respectReducedMotion: true,
   components: {
     ...dense,
+    Select: { defaultProps: { size: "xs", ...CHOOSING } },
+    MultiSelect: { defaultProps: { size: "xs", ...CHOOSING } },
     Button: { defaultProps: { size: "xs", fw: 500 } },
     ActionIcon: { defaultProps: { variant: "subtle", color: "gray" } },
     Alert: { defaultProps: { p: "xs" } },

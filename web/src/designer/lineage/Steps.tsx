@@ -1,6 +1,7 @@
 import { Anchor, Badge, Text, UnstyledButton } from "@mantine/core";
 import { IconArrowNarrowRight, IconDatabase } from "@tabler/icons-react";
 import { useState } from "react";
+import { Breakable } from "../../shared/Breakable";
 import { titleOf } from "../../shared/project";
 import { COLORS, type Point, type Step } from "./paths";
 
@@ -26,7 +27,11 @@ function End({ point: { flow, place, column }, isPlaced }: { point: Point; isPla
   return (
     <span className="lineage-end" title={`${place}: ${name}`}>
       {flow === null && <IconDatabase size={13} />}
-      {(flow === null || isPlaced) && <Text span c="dimmed" children={place} />}
+      {(flow === null || isPlaced) && (
+        <Text span c="dimmed">
+          <Breakable name={place} />
+        </Text>
+      )}
       <Text span fs={column && column !== "*" ? undefined : "italic"} children={name} />
     </span>
   );
