@@ -8,6 +8,8 @@ import duckdb
 import pyarrow.parquet as pq
 from promises.flow_model.values import given, quoted
 
+from headrace.connectors.duckdb.lengths import with_length_checks
+
 _PLACE = "row_place"
 _FIELD = re.compile(r'(?:("(?:[^"]|"")*")|([^,\n]*))([,\n])')
 
@@ -116,7 +118,10 @@ class Tables:
         ]
         markers = ", ".join([self._marker] * (len(types) + 1))
         with self._connect() as cursor:
-            cursor.execute(f"create table {link.name} ({columns}, {_PLACE} integer)")
+            creation = f"create table {link.name} ({columns}, {_PLACE} integer)"
+            # Left to itself, DuckDB forgets that a column is a `char(n)`.
+            is_duckdb = isinstance(cursor, duckdb.DuckDBPyConnection)
+            cursor.execute(with_length_checks(creation) if is_duckdb else creation)
             if rows:
                 insert = f"insert into {link.name} values ({markers})"
                 cursor.executemany(insert, random.sample(rows, len(rows)))
