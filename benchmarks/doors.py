@@ -28,6 +28,8 @@ class Doors:
     def _server(self) -> Any:
         from serving import server_process
 
+        if not (project := self._folder / "headrace.yaml").exists():
+            project.write_text("format: 1\n")
         return self._stack.enter_context(server_process(self._folder))
 
     @cached_property
