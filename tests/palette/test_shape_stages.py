@@ -124,8 +124,10 @@ def test_pivot_rejects_a_group_whose_average_is_too_large(rig):
     rig.source("rows", columns, "a|x|1", "a|x|2", "a|y|3", f"b|x|{huge}")
     rig.add("p", "pivot", "rows", group_by="K", values="V", by="H", headings=["x"], aggregate="avg")
     result = rig.run("p", "p.rejects")
-    assert (result.headers["p"], result["p"]) == (["K", "x"], ["a|1.500000"])
-    assert sorted(row.rpartition("|")[0] for row in result["p.rejects"]) == ["a|y|3", "b|null|null"]
+    a, b = rig.padded("a", 2), rig.padded("b", 2)
+    assert (result.headers["p"], result["p"]) == (["K", "x"], [f"{a}|1.500000"])
+    rejected = sorted(row.rpartition("|")[0] for row in result["p.rejects"])
+    assert rejected == [f"{a}|y|3", f"{b}|null|null"]
 
 
 def test_pivot_by_position_starts_a_new_row_when_one_is_full(rig):
