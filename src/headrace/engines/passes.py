@@ -10,7 +10,7 @@ from functools import cache
 from headrace.engines.dialect import Dialect
 from headrace.engines.layers import Namer, nested, select
 from headrace.expressions.tree import Call, Column, Expr, Literal, columns_in
-from headrace.plan.operators import RANKING_MEASURES, Filter, Needs, Project, Window
+from headrace.plan.operators import RANKING_MEASURES, Needs, Window
 
 _RUNNING = frozenset(("row_number", "count_rows", "count", "sum", "min", "max", "first_value"))
 _LONGEST_LAG = 1_000
@@ -34,16 +34,7 @@ def takes_one_pass(window: Window) -> bool:
 
 
 def _is_stretched(window: Window) -> bool:
-    """Whether each partition is a stretch of the order, because a running count numbers them."""
-    if len(window.partition) > 1 or not all(map(_can_restart, window.measures.values())):
-        return False
-    below = window.input
-    while isinstance(below, Project | Filter):
-        below = below.input
-    if not isinstance(below, Window) or window.partition[0] not in below.measures:
-        return False
-    is_running = below.order == window.order and not below.partition and below.preceding is None
-    return is_running and below.measures[window.partition[0]].primitive == "count"
+    return window.restart is not None and all(map(_can_restart, window.measures.values()))
 
 
 def _can_restart(measure: Call) -> bool:
@@ -80,8 +71,8 @@ def _by_stretch(
     name: Namer, window: Window, running: Mapping[Column, str], rows: str
 ) -> tuple[str, dict[Column, str]]:
     """A stretch's total is the total so far, less what that was before the stretch began."""
-    (stretch,), begins = map(name, window.partition), name(object())
-    items = ["*", f"{stretch} IS DISTINCT FROM LAG({stretch}) OVER () AS {begins}"]
+    begins = name(object())
+    items = ["*", f"{name(window.restart)} IS NOT NULL OR ROW_NUMBER() OVER () = 1 AS {begins}"]
 
     def at_beginning(sql: str) -> str:
         return f"LAST_VALUE(CASE WHEN {begins} THEN {sql} END IGNORE NULLS){_SO_FAR}"

@@ -131,9 +131,12 @@ class Window(Unary):
     measures: Mapping[Column, Call]
     preceding: int | None = None
     """The most earlier rows that a measure covers."""
+    restart: Column | None = None
+    """Set where each partition is a stretch of the order. It is null unless a row begins one."""
 
     def needs(self, wanted: Needs) -> list[Iterable[Column]]:
-        return [[*_through(wanted, self.measures), *self.partition, *sorted_columns(self.order)]]
+        placing = [*self.partition, *sorted_columns(self.order), *filter(None, [self.restart])]
+        return [[*_through(wanted, self.measures), *placing]]
 
 
 @dataclass(frozen=True, eq=False)

@@ -141,6 +141,21 @@ class Rows:
         window = Window(rows.operator, keys, order, made, preceding)
         return replace(rows, operator=window), tuple(made)
 
+    def stretched(
+        self, keys: Sequence[Column], restarts: Expr, *measures: Call
+    ) -> tuple[Self, Column, Columns]:
+        """Running measures that start afresh where `restarts` holds, and for each key.
+
+        Also gives how often they have done so.
+        """
+        rows, (mark,) = self.computed(build.when(restarts, 1))
+        order = rows.order or ()
+        rows, (stretch,) = rows.windowed(keys, order, build.call("count", BIGINT, mark))
+        rows, made = rows.windowed([*keys, stretch], order, *measures)
+        assert isinstance(rows.operator, Window)
+        window = replace(rows.operator, restart=None if keys else mark)
+        return replace(rows, operator=window), stretch, made
+
     def expanded(self, items: Call) -> tuple[Self, Column, Column]:
         """A row for each item, in order. Also gives the item, and its place from 1."""
         rows, made = self.without_ties()._measured([items])

@@ -6,7 +6,7 @@ from headrace.engines.dialect import Rewrite
 from headrace.engines.duckdb.native import spelled, sql
 from headrace.expressions import build
 from headrace.expressions.catalogue import constant_text
-from headrace.expressions.tree import Call, Expr, Literal
+from headrace.expressions.tree import Call, Column, Expr, Literal, Shared
 from headrace.model.types import VARCHAR
 
 _ALL_BITS = 2**32 - 1
@@ -113,19 +113,30 @@ def _crc32(node: Call) -> Expr:
 
 
 def _padded(node: Call) -> Expr:
-    """DuckDB pads a character at a time, which takes twice as long as joining and cutting."""
+    """DuckDB pads a character at a time, which takes three times as long as joining."""
     text, width, fill = node.arguments
     size, mark = (each.value if isinstance(each, Literal) else None for each in (width, fill))
     if not (isinstance(size, int) and 0 < size <= _WIDEST_FILL):
         return node
     if not (isinstance(mark, str) and len(mark) == 1):
         return node
-    is_left = node.primitive == "pad_left"
-    spelling = "right({2} || left({0}, {1}), {1})" if is_left else "left({0} || {2}, {1})"
-    return sql(spelling, node.type, text, width, mark * size)
+    padding = "left({2}, {1} - length({0}))"
+    joined = f"{padding} || {{0}}" if node.primitive == "pad_left" else f"{{0}} || {padding}"
+    spelling = f"CASE WHEN length({{0}}) < {{1}} THEN {joined} ELSE left({{0}}, {{1}}) END"
+    return sql(spelling, node.type, build.shared(text), width, mark * size)
+
+
+def _left(node: Call) -> Expr:
+    """Most texts that are cut to a column's length already fit, which their bytes show at once."""
+    text, count = node.arguments
+    if not (isinstance(text, Column | Shared) and isinstance(count, Literal)):
+        return node
+    spelling = "CASE WHEN strlen({0}) <= {1} THEN {0} ELSE left({0}, {1}) END"
+    return sql(spelling, node.type, text, count)
 
 
 REWRITES: dict[str, Rewrite] = {
+    "left": _left,
     "pad_left": _padded,
     "pad_right": _padded,
     "crc32": _crc32,

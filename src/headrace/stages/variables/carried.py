@@ -7,7 +7,6 @@ from headrace.expressions.build import call
 from headrace.expressions.conversion import conform, holds
 from headrace.expressions.failures import Splitter
 from headrace.expressions.tree import Call, Case, Column, Expr, Shared
-from headrace.model.types import BIGINT
 from headrace.plan.rows import Rows
 from headrace.stages.variables.bound import Bound, dependence_on, substitution
 
@@ -16,9 +15,7 @@ def carried_forward(
     rows: Rows, is_set: Expr, value: Expr, initial: Expr, keys: Sequence[Column] = ()
 ) -> tuple[Rows, Expr]:
     """For each row, the value on the latest row that sets one."""
-    order = rows.order or ()
-    rows, (stretch,) = rows.windowed(keys, order, call("count", BIGINT, build.when(is_set, 1)))
-    rows, (latest,) = rows.windowed([*keys, stretch], order, call("first_value", value.type, value))
+    rows, stretch, (latest,) = rows.stretched(keys, is_set, call("first_value", value.type, value))
     return rows, build.when(build.less(0, stretch), latest, initial)
 
 

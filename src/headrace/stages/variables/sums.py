@@ -51,14 +51,11 @@ def running_sum(rows: Rows, variable: Bound) -> tuple[Rows, Expr] | None:
         {amount: build.coalesce(given, zero), gap: build.when(build.is_null(given), 1)}
     )
     stretch: Expr = build.literal(0)
-    partition = list(variable.restart_by)
-    if step.restarts is not build.FALSE:
-        rows, (stretch,) = rows.windowed(
-            partition, order, call("count", BIGINT, build.when(restarts, 1))
-        )
-        partition.append(stretch)
     measures = [call("sum", total, amount), *[call("count", BIGINT, gap)] * step.may_be_null]
-    rows, (summed, *gaps) = rows.windowed(partition, order, *measures)
+    if step.restarts is build.FALSE:
+        rows, (summed, *gaps) = rows.windowed(variable.restart_by, order, *measures)
+    else:
+        rows, stretch, (summed, *gaps) = rows.stretched(variable.restart_by, restarts, *measures)
     value: Expr = summed
     if initial != 0:
         start = build.when(build.equal(stretch, 0), call("widen", total, variable.initial), zero)
