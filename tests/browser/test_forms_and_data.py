@@ -213,6 +213,18 @@ def test_enter_picks_the_column_that_was_typed(designer, workspace, opened):
     expect(designer.stage("one")).to_contain_text("keep first per id")
 
 
+def test_leaving_a_list_keeps_a_whole_name_but_not_a_part_of_one(designer, opened):
+    stages = """
+    src: {type: read_file, path: orders.csv, columns: {order_id: integer, city: varchar}}
+    one: {type: remove_duplicates, from: src}
+    """
+    keys = setting(opened(stages, "one"), "keys").get_by_role("combobox")
+    for typed in ("order", "CITY"):
+        keys.fill(typed)
+        keys.blur()
+    expect(designer.stage("one").locator(".stage-summary")).to_have_text("keep first per city")
+
+
 def test_a_long_name_among_the_sources_is_shown_whole(designer, workspace, opened):
     name = "MORTGAGE_APPLICATION_HISTORY"
     workspace.sql(f"create table {name} (id integer)")

@@ -94,8 +94,9 @@ function Inputs({ stage, commands }: { stage: Stage; commands: Commands }) {
       {stage.inputs.map(({ role }, index) => {
         const link = links.find((each) => each.target === stage.name && each.role === role);
         const label = inputLabel(stage, index);
+        const output = link && outputName(link.source, link.port);
         return (
-          <Group key={role} gap={4} wrap="nowrap" align="flex-start">
+          <Group key={role} gap={4} justify="flex-end" align="flex-start">
             {label && (
               <Text size="xs" c="dimmed" lh="30px" w={label.length > 2 ? 74 : 14} flex="none">
                 {label}
@@ -103,8 +104,10 @@ function Inputs({ stage, commands }: { stage: Stage; commands: Commands }) {
             )}
             <Select
               flex={1}
+              // A long name takes the row, and the link's own name goes below it.
+              miw={`min(${(output?.length ?? 0) + 6}ch, 100% - 78px)`}
               aria-label={`Input ${label}`.trim()}
-              title={link && outputName(link.source, link.port)}
+              title={output}
               placeholder="Not linked"
               searchable
               clearable
@@ -112,8 +115,8 @@ function Inputs({ stage, commands }: { stage: Stage; commands: Commands }) {
               limit={50}
               readOnly={!editor.mayEdit}
               data={[...outputs.keys()]}
-              value={link ? outputName(link.source, link.port) : null}
-              onChange={(output) => relink(role, output)}
+              value={output ?? null}
+              onChange={(chosen) => relink(role, chosen)}
             />
             {link && editor.kind === "flow" && <LinkName link={link} />}
           </Group>

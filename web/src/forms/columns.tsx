@@ -11,7 +11,7 @@ import { columnsFor, inputProps, useScope, type ControlProps, type Offer } from 
 const MOST_OFFERED = 200;
 
 /** The props of a list of columns. Where they are not all known, what is typed is offered too. */
-function useOptions({ columns, isOpen }: Offer, chosen: string[]) {
+function useOptions({ columns, isOpen }: Offer, chosen: string[], pick: (name: string) => void) {
   const [search, setSearch] = useState("");
   const typed = isOpen && search.trim() && !named(columns, search.trim()) ? [search.trim()] : [];
   const listed = columns.map(({ name }) => chosen.find((each) => isSameName(each, name)) ?? name);
@@ -20,6 +20,13 @@ function useOptions({ columns, isOpen }: Offer, chosen: string[]) {
     searchable: true,
     limit: MOST_OFFERED,
     onSearchChange: setSearch,
+    // Leaving the field keeps a whole name, as it would in any other.
+    onBlur: () => {
+      const part = search.trim().toLowerCase();
+      const isPart = columns.some(({ name }) => name.toLowerCase().includes(part));
+      const name = isPart ? named(columns, part)?.name : typed[0];
+      if (name && !chosen.some((each) => isSameName(each, name))) pick(name);
+    },
     nothingFoundMessage: columns.length ? "No such column" : "No columns are known. Type a name.",
     comboboxProps: { width: "max-content", position: "bottom-start" } as const,
     classNames: { dropdown: "column-options" },
@@ -43,7 +50,7 @@ interface SelectColumnProps extends Omit<SelectProps, "value" | "onChange"> {
 export function SelectColumn({ offer, value, onChange, ...rest }: SelectColumnProps) {
   return (
     <Select
-      {...useOptions(offer, [value])}
+      {...useOptions(offer, [value], onChange)}
       allowDeselect={false}
       value={value || null}
       onChange={(name) => onChange(name ?? "")}
@@ -67,10 +74,11 @@ export function ColumnInput(props: ControlProps) {
 
 export function ColumnsInput(props: ControlProps) {
   const names = [...new Set(namesOf(props.value))];
+  const add = (name: string) => props.onChange([...names, name]);
   return (
     <MultiSelect
       {...inputProps(props)}
-      {...useOptions(columnsFor(useScope(), props.field.of), names)}
+      {...useOptions(columnsFor(useScope(), props.field.of), names, add)}
       hidePickedOptions
       placeholder={
         names.length ? undefined : props.field.default_items.join(", ") || "Pick columns"

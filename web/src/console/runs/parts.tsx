@@ -13,6 +13,8 @@ import { Dim, Facts, Go } from "../Page";
 import { Duration } from "../times";
 import { RowsMoved, starterOf, versionOf } from "./RunTable";
 
+const NONE_MOVED = "None in or out of a file or a database";
+
 export function RunFacts({ run }: { run: Run }) {
   const project = useProject();
   const { parent, parameters, started, ended, attempt = 1 } = run;
@@ -30,7 +32,7 @@ export function RunFacts({ run }: { run: Run }) {
           ),
           Time: hasRun && `${formatTime(started)}${ended ? ` to ${formatTime(ended)}` : ""}`,
           Duration: hasRun && <Duration of={run} />,
-          "Rows moved": hasRun && formatCount(run.rows_moved ?? 0),
+          "Rows moved": hasRun && (run.rows_moved ? formatCount(run.rows_moved) : NONE_MOVED),
           Attempt: attempt > 1 && attempt,
           Environment: run.environment,
           Run: run.id,
