@@ -108,10 +108,12 @@ def test_an_admin_allows_a_folder_and_a_command(console, site, workspace, tmp_pa
 
     console.open("Sharing and access")
     console.press("Change")
-    console.dialog.get_by_role("combobox", name="Folders").fill(str(tmp_path))
+    folder = tmp_path / "long enough that the field grows by a line when it is left"
+    folder.mkdir()
+    console.dialog.get_by_role("combobox", name="Folders").fill(str(folder))
     console.submit("Save")
     reach = ok(site.admin.get(f"/api/projects/{console.project}/reach"))
-    assert reach["folders"] == [str(tmp_path)]
+    assert reach["folders"] == [str(folder)]
     expect(console.section("Commands and Python code")).to_contain_text(
         "ProgramtouchArgumentsmarked"
     )

@@ -1,7 +1,7 @@
 import { Button, Group, Stack, Text, TextInput } from "@mantine/core";
 import { modals } from "@mantine/modals";
 import { useMutation } from "@tanstack/react-query";
-import { useState, type ReactNode } from "react";
+import { useState, type MouseEvent, type ReactNode } from "react";
 import { Failure } from "./States";
 
 interface DialogFormProps {
@@ -15,6 +15,12 @@ interface DialogFormProps {
   disabled?: boolean;
   children?: ReactNode;
 }
+
+/** A field may grow when it is left, and move a button from under the pointer in mid-click. */
+const focusOnRelease = {
+  onMouseDown: (event: MouseEvent) => event.preventDefault(),
+  onMouseUp: (event: MouseEvent<HTMLElement>) => event.currentTarget.focus(),
+};
 
 /** The body of a dialog opened with `modals.open`. */
 export function DialogForm(props: DialogFormProps) {
@@ -31,7 +37,7 @@ export function DialogForm(props: DialogFormProps) {
         {children}
         {submit.error && <Failure error={submit.error} />}
         <Group justify="flex-end" gap="xs" mt={4}>
-          <Button variant="default" onClick={() => modals.closeAll()}>
+          <Button variant="default" onClick={() => modals.closeAll()} {...focusOnRelease}>
             Cancel
           </Button>
           <Button
@@ -40,6 +46,7 @@ export function DialogForm(props: DialogFormProps) {
             loading={submit.isPending}
             disabled={disabled}
             data-autofocus
+            {...focusOnRelease}
           >
             {action}
           </Button>
