@@ -10,6 +10,8 @@ from headrace.plan.operators import Order, SortKey
 
 Name = Callable[[Column], str]
 
+_ROWS = "headrace_rows"
+
 
 def queries(request: FirstRows, name: Name) -> list[str]:
     # Holding each group's row pays only where it is seldom replaced. It also loses the sign of
@@ -23,11 +25,9 @@ def _held(request: FirstRows, name: Name) -> str:
     keep, position = name(request.keep), name(request.position)
     fields = list(dict.fromkeys([position, *map(name, request.columns)]))
     row = f"struct_pack({', '.join(f'{field} := {field}' for field in fields)})"
-    weights = list(map(name, request.weights))
-    keys = [keep, *(f"CASE WHEN {keep} THEN {name(key)} END" for key in request.partition)]
-    items = [keep, f"arg_min({row}, {position}) AS held", *(f"count({w}) AS {w}" for w in weights)]
-    groups = f"{select(items, nested(request.rows, 'source'))}\nGROUP BY {', '.join(keys)}"
-    return select([*(f"held.{f} AS {f}" for f in fields), keep, *weights], nested(groups, "groups"))
+    groups = _grouped(request, name, f"arg_min({row}, {position}) AS held")
+    items = [f"held.{name(column)} AS {name(column)}" for column in request.columns]
+    return _with_totals(request, name, [*items, f"TRUE AS {keep}"], nested(groups, "groups"))
 
 
 def _picked(request: FirstRows, name: Name) -> str:
@@ -38,15 +38,28 @@ def _picked(request: FirstRows, name: Name) -> str:
         best = f"CAST(min({packed}) & {(1 << 63) - 1} AS BIGINT)"
     else:
         best = f"arg_min({position}, {sort_key(request.order, name)})"
+    is_chosen = f"{position} IN (\n{_grouped(request, name, best)}\n)"
+    return _with_totals(request, name, [*map(name, request.columns), keep], _ROWS, is_chosen)
+
+
+def _grouped(request: FirstRows, name: Name, measure: str) -> str:
     keys = ", ".join(map(name, request.partition))
-    chosen = f"{select([best], 'headrace_rows', keep)}\nGROUP BY {keys}"
-    columns, weights = list(map(name, request.columns)), list(map(name, request.weights))
-    items = [*columns, keep, *(f"0 AS {weight}" for weight in weights)]
-    rows = select(items, "headrace_rows", f"{position} IN (\n{chosen}\n)")
+    return f"{select([measure], _ROWS, name(request.keep))}\nGROUP BY {keys}"
+
+
+def _with_totals(
+    request: FirstRows, name: Name, items: list[str], source: str, condition: str | None = None
+) -> str:
+    """One further row has all the weights, since counting in each group is slower.
+
+    DuckDB hands the rows to both aggregates as they come, and keeps them only for a join.
+    """
+    weights = list(map(name, request.weights))
+    rows = select([*items, *(f"0 AS {weight}" for weight in weights)], source, condition)
     if weights:
-        totals = [*(["NULL"] * len(columns)), "FALSE", *(f"count({w})" for w in weights)]
-        rows += f"\nUNION ALL\n{select(totals, 'headrace_rows')}"
-    return f"WITH headrace_rows AS MATERIALIZED (\n{request.rows}\n)\n{rows}"
+        totals = [*(["NULL"] * len(request.columns)), "FALSE", *(f"count({w})" for w in weights)]
+        rows += f"\nUNION ALL\n{select(totals, _ROWS)}"
+    return f"WITH {_ROWS} AS MATERIALIZED (\n{request.rows}\n)\n{rows}"
 
 
 def sort_key(order: Order, name: Name) -> str:
