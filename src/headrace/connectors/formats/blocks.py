@@ -17,6 +17,10 @@ _LOOK_AHEAD_BYTES = 4 << 10
 _END_OF_FILE = b"\x1a"
 """DOS and mainframe transfers leave it after the last line."""
 
+# glibc keeps twice the largest piece that was freed, up to 32 MB (see mallopt(3)). It would give
+# each block's memory back, and fault it in again for the next. This piece is never touched.
+bytes(31 << 20)
+
 
 @contextmanager
 def text_stream(reader: FileReader) -> Iterator[pa.NativeFile]:
@@ -51,6 +55,9 @@ def blocks(reader: FileReader, skip: int = 0, size: int | None = None) -> Iterat
 def _whole_lines(reader: FileReader, size: int) -> Iterator[bytes]:
     with text_stream(reader) as stream:
         rest = stream.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
+        if isinstance(stream, pa.OSFile):  # Reading them again spares a copy of the first block.
+            stream.seek(stream.tell() - len(rest))
+            rest = b""
         # Reading as much again keeps a long line from being copied for each block.
         while more := stream.read(_up_to_line_end(stream, max(size, len(rest)))):
             # A \r at the very end may be half of \r\n.
