@@ -79,6 +79,36 @@ def test_running_values_follow_the_file_order_across_threads(workspace):
     assert written == [(n, (n // 2 + 1) ** 2, max(n - 4, 0)) for n in range(1, ROWS, 2)]
 
 
+RUNNING = """
+    rows: {type: read_file, path: in.csv, columns: {n: integer}}
+    dropped: {type: peek, from: rows.rejects}
+    falling: {type: sort, from: rows, by: [n desc]}
+    running:
+      type: transform
+      from: falling
+      variables: {line: {type: integer, initial: 0, expr: line + 1}}
+      columns: {place: line, part: 1 / (n - LAST)}
+    third: {type: filter, from: running, where: place % 3 = 0}
+    out: {type: write_file, from: third, path: out.SUFFIX}
+"""
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "json"])
+def test_running_values_are_counted_while_they_are_written(workspace, suffix):
+    rows = workspace.run(RUNNING.replace("LAST", "-1").replace("SUFFIX", suffix)).rows
+    links = ("running", "third", "third.otherwise", "out")
+    assert [rows[link] for link in links] == [ROWS, ROWS // 3, ROWS - ROWS // 3, ROWS // 3]
+    written = duckdb.sql(f"SELECT n, place FROM '{workspace.root}/out.{suffix}'").fetchall()
+    assert written == [(ROWS - place, place) for place in range(3, ROWS + 1, 3)]
+
+
+def test_a_bad_row_among_running_values_is_named_though_it_would_not_be_written(workspace):
+    workspace.write("out.csv", "old")
+    message = workspace.failure(RUNNING.replace("LAST", "0").replace("SUFFIX", "csv"))
+    assert "line 2:" in message and "division by zero" in message
+    assert workspace.read("out.csv") == "old"
+
+
 def test_a_fault_of_the_writer_keeps_its_own_message(workspace):
     flow = stages().replace("part: 1 /", "sign: \"'€'\", part: 1 /")
     message = workspace.failure(flow.replace("out.csv", "out.csv, encoding: latin-1"))

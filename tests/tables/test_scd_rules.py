@@ -131,7 +131,7 @@ def test_two_current_rows_fail_the_run_even_for_another_key(dim):
 
 
 @pytest.mark.parametrize("others", [[], [10**9], ["null"]], ids=["dense", "sparse", "null"])
-@pytest.mark.parametrize("twice", [-33, -1, 32])
+@pytest.mark.parametrize("twice", [-33, -1, 0, 32])
 def test_a_second_current_row_is_found_among_keys_in_no_order(warehouse, others, twice):
     keys = [*range(40, -40, -1), *others]
     rows = ", ".join(f"({key}, 'A', 1, '2024-05-01', null)" for key in keys)
@@ -143,6 +143,15 @@ def test_a_second_current_row_is_found_among_keys_in_no_order(warehouse, others,
     assert warehouse.sql("select id, tier from dim where v = 2") == ["1|B"]
     warehouse.sql(f"insert into dim values ({twice}, 'x', 2, '2024-05-02', null)")
     assert f"has 2 current rows for id = {twice}" in failure(warehouse, "id,tier 1,B")
+
+
+def test_two_current_rows_with_a_null_key_fail_the_run(warehouse):
+    rows = ", ".join(f"({key}, 'A', 1, '2024-05-01', null)" for key in [*range(80), "null", "null"])
+    warehouse.sql(
+        "create table dim (id integer, tier varchar(6), v integer, s date, e date)",
+        f"insert into dim values {rows}",
+    )
+    assert "has 2 current rows for id = null" in failure(warehouse, "id,tier 1,B")
 
 
 def test_a_sequence_number_can_order_changes(warehouse):

@@ -79,8 +79,9 @@ class _Plan:
                 lines.append(
                     "-- Its rows are counted and passed on as they are read; see the target."
                 )
+                lines += _statements([step.sql] * bool(step.relay_sql))
             elif step.is_in_place:
-                lines.append("-- Its rows are only counted here; later steps read the table.")
+                lines.append("-- Its rows are only counted here; later steps read its source.")
                 lines += _statements([step.count_sql] * bool(step.counted))
             elif step.note or not (step.site and step.fetch):
                 table = self.program.dialect(step.site).work_table(step.table)
@@ -135,10 +136,11 @@ class _Plan:
         is_server = target.connection in self.session.engine.remotes
         site, cluster = self.program.step_of(target.reading).site, self.session.engine.cluster
         if not is_server or self._copy_inside() or (site and not cluster):
-            return [
-                _comment(title),
-                *_statements([*load.before, *statements.change(rows), *load.after]),
-            ]
+            changes = statements.change(rows)
+            if target.amending:
+                updates, inserts = statements.amend(target.amending.queries(self.program))
+                changes = [*updates, *inserts]
+            return [_comment(title), *_statements([*load.before, *changes, *load.after])]
         lines = [
             _comment(f"{title}: these rows of {self._where(site)} go there in bulk"),
             f"{rows};",

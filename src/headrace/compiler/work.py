@@ -75,7 +75,10 @@ def idle_filter(stage: CompiledStage) -> Operator | None:
 
 
 def _readings(stage: CompiledStage) -> list[Reading]:
-    readings = (getattr(effect, "reading", None) for effect in stage.effects)
+    readings = [getattr(effect, "reading", None) for effect in stage.effects]
+    for effect in stage.effects:
+        if isinstance(effect, TableTarget) and effect.amending:
+            readings += [effect.amending.new, effect.amending.stored]
     return [reading for reading in (*readings, stage.kept_rejects) if reading]
 
 
@@ -132,11 +135,10 @@ def work_of(compiled: Compiled) -> Work:
         readings = [each.reading for _, each in compiled.effects(FileTarget)]
         readings += [each.reading for each in targets if not cluster.why_not_load(each.connection)]
         return replace(work, homes=dict.fromkeys(readings, cluster.site))
-    if len(work.readings) != 1:
-        return work
     if targets:
-        return _streaming(compiled, work, targets[0])
-    return replace(work, written=next((f.reading for _, f in compiled.effects(FileTarget)), None))
+        return _streaming(compiled, work, targets[0]) if len(work.readings) == 1 else work
+    files = [each.reading for _, each in compiled.effects(FileTarget)]
+    return replace(work, written=files[0]) if len(files) == 1 else work
 
 
 def _spoilers(stage: CompiledStage) -> Iterator[Operator]:

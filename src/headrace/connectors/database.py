@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from headrace.connectors.drivers import TransientError
 from headrace.connectors.statements import LoadStatements
-from headrace.connectors.tables import Check, Load, Query, Table, TableColumn, TableName
+from headrace.connectors.tables import Check, Load, Parted, Query, Table, TableColumn, TableName
 from headrace.engines.arrow import rows_of
 from headrace.engines.dialect import Dialect
 from headrace.engines.execution import Engine, Execution
@@ -54,6 +54,7 @@ class Supply:
     batches: Callable[[Fields | None], Iterator[pa.RecordBatch]]
     """Otherwise, they come from the embedded engine: the columns, or fields made from them."""
     twin: Twin | None = None
+    parted: Parted | None = None
 
 
 class Database(ABC):

@@ -1,12 +1,12 @@
 """The standard SQL that carries out a load. A database overrides only what it spells otherwise."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
-from typing import ClassVar
+from typing import ClassVar, Self
 
-from headrace.connectors.tables import Load
+from headrace.connectors.tables import Load, Parted
 from headrace.engines.dialect import Dialect
 from headrace.model.types import DataType, Kind, parse_type
 
@@ -92,6 +92,15 @@ class LoadStatements:
         if self.has_merge:
             return [self.merge(source, matched, updates, inserts)] if updates or inserts else []
         return [self.update(source, matched)] * updates + [self.insert(source, matched)] * inserts
+
+    def having(self, **settings: object) -> Self:
+        return replace(self, load=self.load.model_copy(update=settings))
+
+    def amend(self, rows: Parted) -> tuple[list[str], list[str]]:
+        """An upsert as the statements that update, and those that insert."""
+        narrow = {name: self.load.columns[name] for name in (*self.load.keys, *rows.changed)}
+        updates = self.having(mode="update", columns=narrow).change(rows.stored)
+        return updates, self.having(mode="insert").change(rows.new)
 
     def same_key(self, key: str, may_be_null: bool) -> str:
         """Whether the target `t` and the source `s` agree on a key."""

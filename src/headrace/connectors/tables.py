@@ -112,3 +112,13 @@ class Load(Settings):
     @property
     def makes_table(self) -> bool:
         return self.preparation in ("create", "replace")
+
+
+@dataclass(frozen=True)
+class Parted:
+    """An upsert's rows as two queries: those that are sure to be new, and those that are stored."""
+
+    new: str
+    stored: str
+    changed: Sequence[str]
+    """The only columns in which the second differ from the table."""

@@ -106,5 +106,9 @@ def is_read_in_place(segment: Segment, row_work: Iterable[Expr]) -> bool:
     source = segment.head.source if isinstance(segment.head, Scan) else None
     if not isinstance(source, SqlSource) or not source.is_steady or segment.is_kept:
         return False
-    # Each reader does the row work again.
+    return is_cheap(row_work)
+
+
+def is_cheap(row_work: Iterable[Expr]) -> bool:
+    """Whether each reader may as well do it again."""
     return all(node.primitive in _CHEAP for node in walk(row_work) if isinstance(node, Call))

@@ -1,9 +1,10 @@
 """Runs a program's steps, each at its site."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -130,15 +131,25 @@ class Execution:
             if step.counted:
                 (counts,) = self._site(step).rows(step.count_sql)
                 self.counts.update(zip(step.counted, map(int, counts), strict=True))
-        self._readers.subtract(step.reads)
-        for finished in (*step.reads, step):
-            if not self._readers[finished] and finished in self._created:
-                self._drop(finished)
+        if not step.is_in_place:
+            self._release(step.reads)
+        self._drop_if_unread(step)
+
+    def _release(self, reads: Collection[Step]) -> None:
+        self._readers.subtract(reads)
+        for read in reads:
+            self._drop_if_unread(read)
+
+    def _drop_if_unread(self, step: Step) -> None:
+        if not self._readers[step] and step in self._created:
+            self._drop(step)
+            # Its readers have gone to the tables below it until now.
+            self._release(step.reads if step.is_in_place else ())
 
     def _keep(self, step: Step) -> None:
         if step.is_in_place:
-            return
-        if step.site is None:
+            pass
+        elif step.site is None:
             self._create(step)
         elif self.engine.cluster and step.looped:
             self.engine.cluster.feed(step)
@@ -209,13 +220,16 @@ class Execution:
     def write_through(self, reading: Reading, write: Callable[[], int]) -> int:
         """Let a file's writer run a streamed step. It raises RunError on a spoiler's row."""
         step, keep = self.program.step_of(reading), self.program.flag_of(reading)
-        sizes: list[int] = []
+        totals: Counter[str | None] = Counter()
         reader: pa.RecordBatchReader | None = None
 
         def feed() -> pa.RecordBatchReader | None:
             nonlocal reader
-            sizes.clear()
-            reader = self._feed(step, sizes.append)
+            totals.clear()
+            if step.relay_sql:
+                reader = self._relayed(step, totals)
+            else:
+                reader = self._feed(step, lambda rows: totals.update({None: rows}))
             return reader
 
         with self.engine.feeding(feed):
@@ -223,14 +237,31 @@ class Execution:
         # An engine does not read rows that it knows a filter will drop, but they still count.
         for _ in reader or ():
             pass
-        for operator, flag in step.counted.items():
-            is_spoiler = operator in self.program.work.spoilers
-            self.counts[operator] = 0 if is_spoiler else written if flag == keep else sum(sizes)
+        if not step.relay_sql:
+            totals[keep] = written
+        self.counts.update({operator: totals[flag] for operator, flag in step.counted.items()})
         return written
+
+    def _relayed(self, step: Step, totals: Counter[str | None]) -> pa.RecordBatchReader:
+        with self.engine.feeding(lambda: None):
+            reader = self.engine.stream(step.sql)
+        spelled = {f"s.{self.engine.dialect.quote(name)}": name for name in reader.schema.names}
+        flags = {flag: spelled[flag] for flag in step.counted.values() if flag}
+        # The sort that comes first has every thread only until the writer starts.
+        first = list(islice(reader, 1))
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            for batch in chain(first, reader):
+                totals[None] += len(batch)
+                totals.update({flag: batch[name].true_count for flag, name in flags.items()})
+                yield batch
+
+        return pa.RecordBatchReader.from_batches(reader.schema, batches())
 
     def _drop(self, step: Step) -> None:
         del self._created[step]
-        self._site(step).drop(step.table)
+        if not step.is_in_place:
+            self._site(step).drop(step.table)
 
     def _feed(
         self, step: Step, count: Callable[[int], None] = lambda rows: None

@@ -14,7 +14,8 @@ from headrace.engines.layers import select
 from headrace.engines.remote import Remote
 from headrace.engines.work import Work
 from headrace.expressions.tree import Call, Column, Expr, Native, Shared, rewriter, walk
-from headrace.plan.operators import Filter, Operator, Project, Scan, SqlSource
+from headrace.model.names import fold
+from headrace.plan.operators import Filter, Operator, Project, Scan, SqlSource, in_dependency_order
 
 _LARGEST_CONDITION = 2_000
 """In nodes. A condition is spelled out in full, so shared values would multiply."""
@@ -204,6 +205,24 @@ def limits_met(operator: Operator, column: Column, connection: str) -> frozenset
     known = operator.source.limits if operator.source.connection == connection else ()
     stored = _original(column, later)
     return known[operator.columns.index(stored)] if known and stored else frozenset()
+
+
+def whole_table(operator: Operator, columns: Sequence[Column]) -> SqlSource | None:
+    """The source of which these are all the rows, with each column's own name, type and values."""
+    scan, *later = in_dependency_order([operator])
+    if not isinstance(scan, Scan) or not all(isinstance(each, Project) for each in later):
+        return None
+
+    def is_as_stored(column: Column) -> bool:
+        stored = _original(column, later)
+        return bool(
+            stored
+            and fold(stored.name) == fold(column.name)
+            and stored.type.nullable == column.type.nullable
+        )
+
+    is_whole = all(map(is_as_stored, columns))
+    return scan.source if is_whole and isinstance(scan.source, SqlSource) else None
 
 
 def _original(node: Expr, later: Sequence[Operator]) -> Column | None:

@@ -39,8 +39,10 @@ class Step:
     holds: list[Operator] = field(default_factory=list)
     is_streamed: bool = False
     """Whether its rows go straight to their reader, and are counted on the way."""
+    relay_sql: str = ""
+    """If set, a streamed step runs on its own, and its reader has this query on its batches."""
     is_in_place: bool = False
-    """Whether it has no table, since its readers go to the source's own."""
+    """Whether it has no table, since its readers go to the tables that it reads."""
     note: Column | None = None
     """Where a cluster's workers read the feed, its last column. It is set only in the further rows
     by which they report. `count_sql` gives those too."""
@@ -69,7 +71,7 @@ class Segment:
     @property
     def rows(self) -> str:
         """What follows FROM to read it."""
-        streamed = (nested(step.sql, "s") for step in self.steps if step.is_streamed)
+        streamed = (nested(s.relay_sql or s.sql, "s") for s in self.steps if s.is_streamed)
         return next(streamed, self.source)
 
     @property

@@ -38,7 +38,7 @@ class Work:
     streamed: Reading | None = None
     """A sole reading whose reader can take rows before they are all counted and checked."""
     written: Reading | None = None
-    """A sole reading that goes to a file, whose writer tells only how many rows it took."""
+    """That of a sole target that is a file, whose writer tells only how many rows it took."""
     spoilers: Collection[Operator] = ()
     """The operators that fail the run if they have any row."""
 

@@ -37,6 +37,19 @@ def counting(count: build.Operand) -> Call:
 
 
 @dataclass(frozen=True)
+class Amendments:
+    """What is known of rows that are either new, or stored rows with some values changed."""
+
+    stored: "Rows"
+    rows: "Rows"
+    is_new: Column
+    changed: frozenset[str]
+    """The only columns in which the others differ from their stored rows."""
+    unused_keys: tuple[frozenset[str], ...]
+    """Sets of columns in which no new row agrees with a stored one."""
+
+
+@dataclass(frozen=True)
 class Rows:
     operator: Operator
     columns: Columns
@@ -50,6 +63,8 @@ class Rows:
     """Rows that agree on these columns are rejected together."""
     identities: tuple[frozenset[str], ...] | None = None
     """Set on changes to existing rows: the sets of columns that tell which row each changes."""
+    amendments: Amendments | None = None
+    """They hold only for as long as the operator is their own."""
     has_ties: bool = False
     """Whether `order` leaves identical rows tied, as a sort of unordered rows does."""
     tied_order: Order | None = None

@@ -50,7 +50,8 @@ def supply_for(supervisor: Supervisor, target: TableTarget) -> Supply:
             reading.columns, copy_query(program.dialect(copy.connection), copy, names), batches
         )
     if target.connection not in remotes or program.step_of(reading).site:
-        return Supply(reading.columns, program.query(reading), batches)
+        parted = target.amending.queries(program) if target.amending else None
+        return Supply(reading.columns, program.query(reading), batches, parted=parted)
     copy, twin = plain_copy(program.work), None
     if copy and copy.connection in remotes and execution.engine.pushes_down:
         sql = copy_query(program.dialect(copy.connection), copy, names)

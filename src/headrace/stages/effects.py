@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from headrace.connectors.formats.base import Writing
 from headrace.connectors.store import StoredFile
-from headrace.connectors.tables import Load
+from headrace.connectors.tables import Load, Parted
+from headrace.engines.program import Program
 from headrace.engines.work import Reading
 from headrace.plan.rows import Rows
 
@@ -96,10 +97,24 @@ class FileTarget:
 
 
 @dataclass(frozen=True)
+class Amending:
+    """An upsert's rows again, in two parts that need less matching."""
+
+    new: Reading
+    stored: Reading
+    changed: tuple[str, ...]
+    """The only columns in which the second part differs from the table."""
+
+    def queries(self, program: Program) -> Parted:
+        return Parted(program.query(self.new), program.query(self.stored), self.changed)
+
+
+@dataclass(frozen=True)
 class TableTarget:
     connection: str
     load: Load
     reading: Reading
+    amending: Amending | None = None
 
 
 @dataclass(frozen=True)

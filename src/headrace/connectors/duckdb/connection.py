@@ -21,7 +21,7 @@ from headrace.connectors.statements import (
     signature_query,
     signer_query,
 )
-from headrace.connectors.tables import Load, Query, Table, TableName
+from headrace.connectors.tables import Load, Parted, Query, Table, TableName
 from headrace.engines.duckdb.dialect import DIALECT
 from headrace.engines.duckdb.engine import translated_errors
 from headrace.model.access import Access
@@ -179,13 +179,27 @@ class DuckDbDatabase(Database):
             statements = replace(statements, collated=catalog.text_columns(self._rows, load.table))
         with translated_errors():
             try:
-                changes = map(self._session.execute, statements.change(supply.inside))
-                affected = sum(result.fetchall()[0][0] for result in changes)
+                if supply.parted:
+                    affected = self._amend(statements, supply.parted)
+                else:
+                    affected = self._total(statements.change(supply.inside))
             except duckdb.ConstraintException as error:
                 raise Refused(" ".join(str(error).split())) from None
         for statement in load.after:
             self._rows(with_length_checks(statement))
-        return int(affected)
+        return affected
+
+    def _total(self, statements: list[str]) -> int:
+        return sum(self._session.execute(each).fetchall()[0][0] for each in statements)
+
+    def _amend(self, statements: _Statements, rows: Parted) -> int:
+        """Twice as fast as a MERGE, which matches every row and writes every column."""
+        updates, inserts = statements.amend(rows)
+        updated = self._total(updates)
+        # Rows of the table that share a key may differ in any column.
+        if updated != self._total([f"SELECT count(*) FROM ({rows.stored})"]):
+            updated = self._total(statements.having(mode="update").change(rows.stored))
+        return updated + self._total(inserts)
 
     def sign(self, subject: str, run: str) -> None:
         creation = _Statements(DIALECT, ledger_load(DIALECT).model_copy(update={"primary_key": ()}))

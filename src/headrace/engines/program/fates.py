@@ -9,8 +9,9 @@ from headrace.engines.folding import Folded, keeps_only_first
 from headrace.engines.layers import nested, select
 from headrace.engines.program.demand import Demand
 from headrace.engines.program.views import Views
-from headrace.engines.steps import Segment, Step
-from headrace.plan.operators import Aggregate, Filter, MapBatches, Operator, Project, Scan
+from headrace.engines.steps import FEED, Segment, Step
+from headrace.engines.work import Reading
+from headrace.plan.operators import Aggregate, Filter, MapBatches, Operator, Project, Scan, Window
 
 
 def settle(views: Views, segment: Segment, step: Step) -> None:
@@ -22,7 +23,8 @@ def settle(views: Views, segment: Segment, step: Step) -> None:
     elif not (is_read_once and _fold(views, segment, step)):
         views.keep(segment, step)
         _count(views, segment, step)
-        step.is_streamed = _may_stream(views.demand, segment, step)
+        step.relay_sql = _relay(views, segment)
+        step.is_streamed = bool(step.relay_sql) or _may_stream(views.demand, segment, step)
         step.proofs = _proofs(views, segment)
 
 
@@ -70,12 +72,25 @@ def _count(views: Views, segment: Segment, step: Step) -> None:
         segment.source = nested(select(["*"], segment.source, f"{note} IS NULL"), "s")
 
 
+def _only_gives(demand: Demand, segment: Segment, reading: Reading | None) -> bool:
+    is_own = reading is not None and demand.cut.segments[reading.operator] is segment
+    return is_own and not segment.site and not segment.folded and len(segment.exits) == 1
+
+
+def _relay(views: Views, segment: Segment) -> str:
+    """A pass in order keeps one thread busy, so the others write its rows meanwhile."""
+    demand, head = views.demand, segment.head
+    is_one_pass = isinstance(head, Window) and demand.cut.stored_order(head)
+    if not (is_one_pass and _only_gives(demand, segment, demand.work.written)):
+        return ""
+    types = {name: views.dialect.type_name(c.type) for c, name in segment.names.items()}
+    return select([f"CAST({name} AS {each}) AS {name}" for name, each in types.items()], FEED)
+
+
 def _may_stream(demand: Demand, segment: Segment, step: Step) -> bool:
     work, segments = demand.work, demand.cut.segments
     reading = work.streamed or work.written
-    if not reading or segments[reading.operator] is not segment:
-        return False
-    if segment.site or segment.folded or len(segment.exits) > 1:
+    if not reading or not _only_gives(demand, segment, reading):
         return False
     if reading is work.streamed:
         is_whole_plan = all(each is segment for each in segments.values())

@@ -1,6 +1,6 @@
 """A segment's row-by-row work, as one query on top of its base."""
 
-from headrace.engines.cutting import is_read_in_place
+from headrace.engines.cutting import is_cheap, is_read_in_place
 from headrace.engines.layers import Layers, Lookup
 from headrace.engines.program.bases import Base
 from headrace.engines.program.demand import Demand
@@ -9,13 +9,16 @@ from headrace.engines.steps import Segment, Step
 from headrace.expressions import build
 from headrace.expressions.tree import Column, Expr
 from headrace.model.types import BOOLEAN
-from headrace.plan.operators import Filter, Join, Project
+from headrace.plan.operators import Filter, Join, Project, Union
 
 
 def write_row_work(views: Views, segment: Segment, step: Step, base: Base) -> None:
     """Give the step its SQL, and the segment its flags and the names of its columns."""
     computed, note = _computed(views.demand, segment, base.keep), step.note
-    step.is_in_place = not step.feed and is_read_in_place(segment, computed.values())
+    if _only_stacks(segment, step):
+        step.is_in_place = is_cheap(computed.values())
+    else:
+        step.is_in_place = not step.feed and is_read_in_place(segment, computed.values())
     flags = list(dict.fromkeys(segment.flags[operator] for operator in segment.ends))
     # Rows that no reader wants and no count includes need not be kept at all.
     where = None if None in flags or base.weights else Column(BOOLEAN, "keep")
@@ -39,6 +42,13 @@ def write_row_work(views: Views, segment: Segment, step: Step, base: Base) -> No
     )
     step.leaner_sql = next(iter(leaner), "")
     step.holds += dict.fromkeys((segment.head, *segment.members))
+
+
+def _only_stacks(segment: Segment, step: Step) -> bool:
+    """Whether it is a union of embedded work tables, with nothing joined to it."""
+    is_stored = not step.holds and not any(each.is_in_place for each in step.reads)
+    has_lookups = any(isinstance(each, Join) for each in segment.members)
+    return isinstance(segment.head, Union) and not segment.site and is_stored and not has_lookups
 
 
 def _computed(demand: Demand, segment: Segment, keep: Column | None) -> dict[Column, Expr]:

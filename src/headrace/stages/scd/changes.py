@@ -9,11 +9,12 @@ from headrace.expressions.coercion import require_declared
 from headrace.expressions.conversion import conform, shown
 from headrace.expressions.failures import Failure, first_of
 from headrace.expressions.tree import Column, Expr
+from headrace.model.types import BIGINT
 from headrace.plan.operators import SortKey
 from headrace.plan.rows import ROW_NUMBER, Columns, Rows
 from headrace.stages.context import Context, key_text, with_failure
 from headrace.stages.keyed import with_variants
-from headrace.stages.scd.dimension import Dimension, History, latest_versions
+from headrace.stages.scd.dimension import Dimension, History, latest_versions, with_highest_version
 from headrace.stages.tables import comparison
 
 
@@ -39,7 +40,7 @@ class Changes:
     """Null for a new key, and false for a closed one."""
     begins: Column
     """When the latest stored version began."""
-    highest_version: Column
+    highest_version: Expr
     is_late: Column
     """Whether the stored history already covers its time."""
 
@@ -72,10 +73,13 @@ def accepted_changes(
     latest = latest_versions(dimension, history)
     place = dimension.rows.columns.index
     pairs = [(ours, latest.columns[place(key)]) for key, ours in pairs]
-    rows, (*taken, has_current, begins, highest) = rows.joined(
+    rows, (*taken, has_current, begins) = rows.joined(
         latest, "left", pairs, nulls_match=dimension.has_null_keys
     )
     stored = dict(zip(dimension.rows.columns, taken, strict=True))
+    highest: Expr = build.null(BIGINT)
+    if version := dimension.version:
+        rows, highest = with_highest_version(rows, keys, stored[version], dimension, history)
     if dimension.ignores_nulls:
         attributes = (*dimension.tracked, *dimension.overwritten)
         rows, filled = rows.named(

@@ -61,6 +61,10 @@ class History:
     begins: Column | None
     """A version's `start`, or else the `end` of the one before it."""
 
+    @property
+    def past(self) -> Rows:
+        return self.versions.where(build.negate(self.is_current))
+
 
 def history_of(context: Context, dimension: Dimension) -> History:
     keys, sequence = dimension.keys, dimension.version or dimension.start
@@ -87,23 +91,36 @@ def history_of(context: Context, dimension: Dimension) -> History:
 def latest_versions(dimension: Dimension, history: History) -> Rows:
     """A row a key: its current version, or else its last.
 
-    It shows the dimension's columns, whether the row is current, when it began, and the key's
-    highest version.
+    It shows the dimension's columns, whether the row is current, and when it began.
     """
     keys, is_current = dimension.keys, history.is_current
-    number = dimension.version or build.literal(0)
-    per_key, grouped, measures = history.versions.grouped(
-        keys, call("count", BIGINT, build.when(is_current, 1)), call("max", number.type, number)
+    current = history.versions.where(is_current)
+    current, copies = current.named((key.name, key) for key in keys)
+    # Few keys are closed, so only those need their versions sorted.
+    closed, _ = history.past.joined(
+        current.showing([]),
+        "anti",
+        list(zip(keys, copies, strict=True)),
+        nulls_match=dimension.has_null_keys,
+    )
+    newness = (dimension.start, dimension.version, dimension.end, dimension.surrogate_key)
+    closed = closed.sorted_by((column, True, False) for column in newness if column)
+    carried = (*dimension.rows.columns, is_current, history.begins or build.null(BIGINT))
+    names = [*dimension.rows.names, "is_current", "begins"]
+    branches = [current, closed.first_rows(keys, closed.order or ())]
+    return stacked([(branch, carried) for branch in branches], names)
+
+
+def with_highest_version(
+    rows: Rows, keys: Columns, latest: Column, dimension: Dimension, history: History
+) -> tuple[Rows, Expr]:
+    """Add each key's highest version number, which a closed version may have."""
+    assert dimension.version is not None
+    per_key, grouped, measures = history.past.grouped(
+        dimension.keys, call("max", dimension.version.type, dimension.version)
     )
     pairs = list(zip(keys, grouped, strict=True))
-    joined, (currents, highest) = history.versions.joined(
-        per_key.showing(measures), "inner", pairs, nulls_match=dimension.has_null_keys
+    rows, (past,) = rows.joined(
+        per_key.showing(measures), "left", pairs, nulls_match=dimension.has_null_keys
     )
-    # Few keys are closed, so only those need their versions sorted.
-    newness = (dimension.start, dimension.version, dimension.end, dimension.surrogate_key)
-    closed = joined.where(build.equal(currents, 0))
-    closed = closed.sorted_by((column, True, False) for column in newness if column)
-    carried = (*dimension.rows.columns, is_current, history.begins or build.null(BIGINT), highest)
-    names = [*dimension.rows.names, "is_current", "begins", "highest"]
-    branches = [joined.where(is_current), closed.first_rows(keys, closed.order or ())]
-    return stacked([(branch, carried) for branch in branches], names)
+    return rows, build.when(build.less(latest, past), past, build.coalesce(latest, past))

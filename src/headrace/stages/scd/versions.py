@@ -9,9 +9,10 @@ from headrace.expressions.conversion import convert
 from headrace.expressions.failures import Splitter
 from headrace.expressions.functions.arithmetic import add
 from headrace.expressions.tree import Column, Expr
+from headrace.model.names import fold
 from headrace.model.types import Kind
 from headrace.plan.operators import Order, SortKey, Union
-from headrace.plan.rows import ROW_NUMBER, Columns, Rows, stacked
+from headrace.plan.rows import ROW_NUMBER, Amendments, Columns, Rows, stacked
 from headrace.stages.checks import forbid
 from headrace.stages.context import Context, key_text, with_failure
 from headrace.stages.effects import HarmFromRejects
@@ -66,16 +67,28 @@ def rows_to_save(
             untouched, _ = untouched.joined(touched.showing([]), "anti", pairs, nulls_match=True)
         parts.append((untouched, {column: column for column in columns}))
     branches = []
-    for rows, values in (*new, *parts):
+    for number, (rows, values) in enumerate((*new, *parts)):
         typed = [(column.name, convert(values[column], column.type)) for column in columns]
         rows, made, overflow = with_failure(rows, typed)
         if overflow:
             forbid(context, rows, overflow.condition, overflow.reason)
-        branches.append((rows, made))
-    rows = stacked(branches, dimension.rows.names)
+        branches.append((rows, (*made, build.literal(number < len(new)))))
+    rows = stacked(branches, [*dimension.rows.names, "is_new"])
+    *shown, is_new = rows.columns
     assert isinstance(rows.operator, Union)
     keys = tuple(tuple(rows.columns[columns.index(c)] for c in key) for key in _keys(dimension))
-    return replace(rows, operator=replace(rows.operator, keys=keys))
+    rows = replace(rows.showing(shown), operator=replace(rows.operator, keys=keys))
+    return replace(rows, amendments=_amendments(dimension, rows, is_new))
+
+
+def _amendments(dimension: Dimension, rows: Rows, is_new: Column) -> Amendments:
+    def names(*columns: Column | None) -> frozenset[str]:
+        return frozenset(fold(column.name) for column in columns if column)
+
+    unused = [names(*dimension.keys, dimension.version)] if dimension.version else []
+    unused += [names(dimension.surrogate_key)] if dimension.surrogate_key else []
+    changed = names(dimension.active, dimension.end, *dimension.overwritten)
+    return Amendments(dimension.rows, rows, is_new, changed, tuple(unused))
 
 
 def _keys(dimension: Dimension) -> list[Columns]:
@@ -162,7 +175,7 @@ def _spellings(changes: Changes) -> Order:
     return tuple(SortKey(c) for c in changes.values.values() if c.type.kind is Kind.CHAR)
 
 
-def _or_zero(number: Column) -> Expr:
+def _or_zero(number: Expr) -> Expr:
     return build.shared(build.coalesce(number, call("widen", number.type, 0)))
 
 

@@ -23,11 +23,12 @@ from headrace.model.controls import (
 from headrace.model.errors import Mistake, unknown
 from headrace.model.flow import MAIN
 from headrace.model.names import fold, require_distinct, split_qualified
-from headrace.plan.rows import Rows
+from headrace.plan.rows import Amendments, Rows
 from headrace.stages.base import Outputs, RejectingStage
 from headrace.stages.context import Context
-from headrace.stages.effects import HarmFromRejects, Place, TableTarget
+from headrace.stages.effects import Amending, HarmFromRejects, Place, TableTarget
 from headrace.stages.tables import missing_table, table_place
+from headrace.stages.write_table.amending import amendments_to
 from headrace.stages.write_table.by_row import DEFAULT_OPERATIONS, ByRow, Operation, together
 from headrace.stages.write_table.constraints import Incoming
 from headrace.stages.write_table.contents import Contents
@@ -184,6 +185,10 @@ class WriteTable(RejectingStage):
         if operation:
             return self._by_row(context, incoming, load, operation)
         incoming = replace(incoming, in_order=self.in_order)
+        if self.null_keys_match and (
+            known := amendments_to(shape.table, load, shape.fed, contents)
+        ):
+            return self._amended(incoming, load, known)
         if self.null_keys_match or not keys:
             return self._loaded(incoming, load, context.input)
         return self._with_null_keys_apart(incoming, load, [shape.fed[key] for key in keys])
@@ -192,6 +197,16 @@ class WriteTable(RejectingStage):
         rows = incoming.checked(offered)
         incoming.contents.note(incoming.table, load, rows)
         self._add_effects(incoming.context, load, rows)
+        return rows
+
+    def _amended(self, incoming: Incoming, load: Load, known: Amendments) -> Rows:
+        rows = incoming.checked(incoming.context.input, known.is_new)
+        *columns, is_new = rows.columns
+        rows = rows.showing(columns)
+        new, stored = (Reading.of(rows.where(each)) for each in (is_new, build.negate(is_new)))
+        changed = tuple(name for name in load.columns if fold(name) in known.changed)
+        incoming.contents.note(incoming.table, load, rows)
+        self._add_effects(incoming.context, load, rows, Amending(new, stored, changed))
         return rows
 
     def _with_null_keys_apart(self, incoming: Incoming, load: Load, keys: list[Column]) -> Outputs:
@@ -361,11 +376,13 @@ class WriteTable(RejectingStage):
             bulk=self.bulk,
         )
 
-    def _add_effects(self, context: Context, load: Load, rows: Rows) -> None:
+    def _add_effects(
+        self, context: Context, load: Load, rows: Rows, amending: Amending | None = None
+    ) -> None:
         if load.preparation in ("truncate", "replace"):
             harm = f"leave {self.table} empty"
             context.effects.append(HarmFromRejects(rows, "empty", None, harm))
         # Only an insert takes its rows in order, so no other mode pays for sorting them.
         reading = Reading.of(rows if load.mode == "insert" else replace(rows, order=None))
         connection = context.session.opened_as(self.connection)
-        context.effects.append(TableTarget(connection, load, reading))
+        context.effects.append(TableTarget(connection, load, reading, amending))

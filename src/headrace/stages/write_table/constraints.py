@@ -53,8 +53,8 @@ class Incoming:
     in_order: bool = False
     """Whether rows that have an order may differ though they share a key."""
 
-    def checked(self, rows: Rows) -> Rows:
-        """The rows to load, showing the table's columns."""
+    def checked(self, rows: Rows, *carried: Column) -> Rows:
+        """The rows to load, showing the table's columns and then those that are carried."""
         rows, keys, bad_key = with_failure(rows, ((k, self.conversions[k]) for k in self.key_names))
         rest = [(name, v) for name, v in self.conversions.items() if name not in self.key_names]
         rows, others, bad_value = with_failure(rows, rest)
@@ -75,7 +75,7 @@ class Incoming:
             rows = self.context.reject(rows, first_of(failures))
         else:
             rows = self._within_constraints(rows, fed, failures)
-        rows = rows.showing(columns)
+        rows = rows.showing([*columns, *carried])
         if not may_repeat:
             return rows
         return once_each(rows, keys, build.is_present(variants), last=in_turn and self._rewrites)

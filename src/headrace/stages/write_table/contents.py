@@ -55,9 +55,18 @@ class Contents:
         loaded = (each.table for each in self._loads[::-1] if _is_same(each.table.name, wanted))
         return next(loaded, stored)
 
+    @property
+    def _follows_sql(self) -> bool:
+        return self.runs_sql_first or any(e.load.before or e.load.after for e in self._loads)
+
+    def is_untouched(self, table: Table) -> bool:
+        """Whether nothing that the flow does before this load can change a table."""
+        is_loaded = any(_is_same(each.table.name, table.name) for each in self._loads)
+        return not is_loaded and not self._follows_sql
+
     def rows(self, table: Table, names: Sequence[str]) -> Parts | None:
         """The rows that a table will hold, showing some columns. None where nobody can tell."""
-        if self.runs_sql_first or any(e.load.before or e.load.after for e in self._loads):
+        if self._follows_sql:
             return None
         lock = Place("table", self.connection, self.place.system, fold(table.name[-1])).lock
         # A preview does not lower the loads that do not feed it.
