@@ -4,21 +4,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-import pyarrow as pa
-
 from headrace.connectors.base import Opening
 from headrace.connectors.database import Database, Supply, Twin, describing_query
 from headrace.connectors.postgres import catalog
 from headrace.connectors.postgres.client import PostgresClient
 from headrace.connectors.postgres.connection import Postgres
+from headrace.connectors.postgres.encoding import as_binary, as_csv, suits_binary
 from headrace.connectors.server.catalog import StoredColumn, reading_query
 from headrace.connectors.server.database import ServerDatabase
 from headrace.connectors.statements import LoadStatements
 from headrace.connectors.tables import Check, Load, Query, Table, TableColumn, TableName
 from headrace.engines.postgres.dialect import PostgresDialect
 from headrace.expressions import build
-from headrace.expressions.conversion import to_text
-from headrace.expressions.tree import Column, Expr, Native
+from headrace.expressions.tree import Expr
 from headrace.model.errors import Mistake, RunError
 from headrace.model.types import DEFAULT_FRACTION, VARCHAR, DataType, Kind
 
@@ -186,12 +184,22 @@ class PostgresDatabase(ServerDatabase):
                     f"{target} (FORMAT {format})", twin.database.piped(twin.sql, format)
                 )
                 twin.copied(twin.database.client.copier.rows_read)
+            elif suits_binary(supply.columns, self._type_names(statements, table)):
+                rows = self.client.copier.write(f"{target} (FORMAT binary)", as_binary(supply))
             else:
-                lines = supply.batches([("line", _csv_line(supply.columns))])
-                rows = self.client.copier.write(f"{target} (FORMAT csv)", map(_characters, lines))
+                rows = self.client.copier.write(f"{target} (FORMAT csv)", as_csv(supply))
         if table != statements.table:
             self.client.run(f"ANALYZE {table}")
         return rows
+
+    def _type_names(self, statements: LoadStatements, table: str) -> Iterator[str | None]:
+        """For each column of a load, unless its type is none of PostgreSQL's own."""
+        found = self.client.rows(
+            "SELECT attname, typname FROM pg_attribute JOIN pg_type t ON t.oid = atttypid"
+            f" WHERE attrelid = {self.dialect.text(table)}::regclass"
+            " AND typnamespace = 'pg_catalog'::regnamespace"
+        )
+        return map({name: str(own) for name, own in found}.get, statements.load.columns)
 
     def _is_alike(self, statements: LoadStatements, twin: Twin) -> bool:
         """Binary COPY reads bytes as the column's type, whatever they were written as."""
@@ -248,28 +256,3 @@ class PostgresDatabase(ServerDatabase):
             # Waits for a commit that a killed run had already asked for.
             self.client.run(f"BEGIN; LOCK TABLE {ledger} IN SHARE MODE; COMMIT")
         return super().has_signature(run)
-
-
-def _csv_line(columns: Sequence[Column]) -> Expr:
-    def field(column: Column) -> Expr:
-        if column.type.kind is Kind.BINARY:
-            return build.concat("\\x", to_text(column))
-        if column.type.is_text or column.type.kind is Kind.JSON:
-            return build.concat(
-                '"', build.call("replace", VARCHAR, to_text(column), '"', '""'), '"'
-            )
-        return column if column.type.is_exact or column.type.kind is Kind.DATE else to_text(column)
-
-    pieces = [piece for column in columns for piece in (field(column), build.literal(","))]
-    # DuckDB's concat takes any type, and leaves nulls out: just how COPY spells them.
-    return Native(VARCHAR, "concat({all})", (*pieces[:-1], build.literal("\n")))
-
-
-def _characters(batch: pa.RecordBatch) -> memoryview:
-    """A batch of lines is already laid out end to end."""
-    (lines,) = batch.columns
-    if not len(lines):
-        return memoryview(b"")
-    _, offsets, characters = lines.buffers()
-    bounds = memoryview(offsets).cast("B").cast("q" if lines.type == pa.large_string() else "i")
-    return memoryview(characters)[bounds[lines.offset] : bounds[lines.offset + len(lines)]]
