@@ -1,5 +1,6 @@
 """Drawing a flow with the mouse and the keyboard."""
 
+import pytest
 from browser.pages import middle
 from playwright.sync_api import expect
 
@@ -19,6 +20,7 @@ def opened(designer, workspace, stages=COPYING):
     designer.stages.first.wait_for()
 
 
+@pytest.mark.full
 def test_dropped_stages_follow_the_selected_one_and_links_are_drawn_by_hand(designer):
     designer.visit()
     designer.create("flow", "sales/daily")
@@ -42,6 +44,7 @@ def test_dropped_stages_follow_the_selected_one_and_links_are_drawn_by_hand(desi
     designer.expect_links("read_file to lookup", "read_table to lookup", "lookup.rejects to peek")
 
 
+@pytest.mark.full
 def test_a_drop_on_a_link_splices_and_makes_room(designer, workspace):
     opened(designer, workspace)
     designer.drop("Peek", designer.on_link("people", "output"))
@@ -67,6 +70,7 @@ def test_a_drop_on_a_link_splices_and_makes_room(designer, workspace):
     assert "look as seen" in workspace.read(FLOW)
 
 
+@pytest.mark.full
 def test_copy_paste_undo_and_redo(designer, workspace):
     opened(designer, workspace)
     keys = designer.page.keyboard
@@ -118,6 +122,7 @@ def test_a_flow_is_built_without_the_mouse(designer, workspace):
     assert "people.rejects" in workspace.read(FLOW)
 
 
+@pytest.mark.full
 def test_notes_layout_and_what_is_shown(designer, workspace):
     opened(designer, workspace, COPYING.replace("from: people", "from: people as everyone"))
     page = designer.page
@@ -149,6 +154,7 @@ def test_notes_layout_and_what_is_shown(designer, workspace):
         expect(part).to_be_hidden()
 
 
+@pytest.mark.full
 def test_the_palette_finds_vendors_names_and_orders_by_use(designer, workspace):
     opened(designer, workspace, COPYING + "    also: {type: write_file, from: people, path: b.csv}")
     found = designer.palette.get_by_role("group").get_by_role("button")
@@ -178,6 +184,7 @@ def test_odd_names_stay_text(designer, workspace):
     expect(designer.canvas.locator("img")).to_have_count(0)
 
 
+@pytest.mark.full
 def test_a_family_of_the_palette_folds_and_stays_so(designer, workspace):
     opened(designer, workspace)
     targets = designer.palette.get_by_role("group", name="Targets")
@@ -189,6 +196,7 @@ def test_a_family_of_the_palette_folds_and_stays_so(designer, workspace):
     expect(designer.palette.get_by_role("button", name="Write File")).to_be_visible()
 
 
+@pytest.mark.full
 def test_a_stage_is_found_by_its_summary(designer, workspace):
     opened(designer, workspace)
     designer.page.keyboard.press("Control+f")
@@ -198,6 +206,7 @@ def test_a_stage_is_found_by_its_summary(designer, workspace):
     expect(designer.settings.get_by_label("Stage name")).to_have_value("output")
 
 
+@pytest.mark.full
 def test_a_double_click_opens_a_subflow(designer, workspace):
     inner = "rows: {type: subflow_input}\nresult: {type: subflow_output, from: rows}"
     workspace.flow(inner, name="flows/inner.yaml")

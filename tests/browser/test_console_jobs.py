@@ -65,6 +65,7 @@ def test_a_job_is_made_started_edited_and_charted(console, workspace):
     expect(console.section("About this run")).to_contain_text("LEAST3")
 
 
+@pytest.mark.full
 def test_schedules_show_their_next_times(console, workspace):
     write_copy(workspace)
     check_in(workspace)
@@ -119,6 +120,7 @@ def test_a_run_is_drawn_as_it_ran_with_its_log_and_rejects(console, designer, wo
     assert workspace.read("bad.csv").count("\n") == 1
 
 
+@pytest.mark.full
 def test_a_sequence_is_cancelled_fails_and_is_resumed(console, workspace):
     write_copy(workspace)
     workspace.write("sequences/night.yaml", WAITING)
@@ -179,6 +181,7 @@ def test_history_is_filtered_paged_and_pruned(console, workspace):
     expect(console.rows("Runs")).to_have_count(1)
 
 
+@pytest.mark.full
 def test_a_bundle_is_reviewed_deployed_and_rolled_back(console, site, workspace, tmp_path):
     def download():
         console.open("Deployments")
@@ -220,6 +223,7 @@ def test_a_bundle_is_reviewed_deployed_and_rolled_back(console, site, workspace,
     expect(target.rows("Deployments").first).to_contain_text("Rolled back")
 
 
+@pytest.mark.full
 def test_a_click_anywhere_on_a_row_opens_it(console, workspace):
     write_copy(workspace)
     console.open()

@@ -73,6 +73,7 @@ def test_a_new_user_gets_only_what_is_shared(console, chromium, site, workspace)
     expect(console.rows("Audit log")).to_contain_text(done)
 
 
+@pytest.mark.full
 def test_personal_credentials_are_stored_and_lent_to_a_job(console, site, workspace):
     api = f"/api/projects/{console.project}"
     workspace.write("headrace.yaml", SNOWFLAKE)

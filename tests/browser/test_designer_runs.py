@@ -1,5 +1,6 @@
 """Compiling and running from the designer."""
 
+import pytest
 from playwright.sync_api import expect
 
 ORDERS = "id,amount\n1,5\n2,many\n3,70\n4,90\n"
@@ -74,6 +75,7 @@ def test_a_run_asks_for_parameters_counts_links_and_keeps_rejects(designer, work
     expect(designer.results).to_contain_text("2,many")
 
 
+@pytest.mark.full
 def test_counts_appear_on_the_links_while_it_runs(designer, site, workspace, tmp_path):
     gate = tmp_path / "gate"
     workspace.write("orders.csv", "id\n1\n2\n3\n")
@@ -94,6 +96,7 @@ def test_counts_appear_on_the_links_while_it_runs(designer, site, workspace, tmp
     expect(designer.canvas.locator(".link[data-moving]")).to_have_count(0)
 
 
+@pytest.mark.full
 def test_a_failed_run_marks_its_stage_and_shows_its_bad_rows(designer, workspace):
     opened(designer, workspace, LARGE)
     designer.run("Failed", LEAST="10")
@@ -104,6 +107,7 @@ def test_a_failed_run_marks_its_stage_and_shows_its_bad_rows(designer, workspace
     expect(designer.results).to_contain_text("2,many")
 
 
+@pytest.mark.full
 def test_a_sequence_is_drawn_and_run_on_the_same_canvas(designer, workspace):
     workspace.write("orders.csv", ORDERS)
     workspace.flow(LARGE, "parameters: {LEAST: {type: integer, default: 1}}", FLOW)

@@ -1,5 +1,6 @@
 """Drafts, conflicts, versions and comparisons."""
 
+import pytest
 from playwright.sync_api import expect
 
 COPYING = """
@@ -41,6 +42,7 @@ def test_unsaved_work_survives_a_reload_and_never_overwrites_unasked(designer, w
     assert "mine:" in workspace.read(FLOW)
 
 
+@pytest.mark.full
 def test_a_file_that_is_broken_on_disk_says_where(designer, workspace):
     workspace.write(FLOW, "format: 1\nstages:\n  people: {type: read_file\n")
     designer.visit(f"/open/{FLOW}")
@@ -49,6 +51,7 @@ def test_a_file_that_is_broken_on_disk_says_where(designer, workspace):
     expect(designer.stages).to_have_text(["people", "output"])
 
 
+@pytest.mark.full
 def test_history_draws_the_differences_and_restores(designer, workspace):
     opened(designer, workspace)
     designer.more("Check in…")
@@ -73,6 +76,7 @@ def test_history_draws_the_differences_and_restores(designer, workspace):
     expect(designer.stage("some")).to_contain_text("removed")
 
 
+@pytest.mark.full
 def test_a_flow_is_shared_and_made_a_job(designer, workspace, site):
     guest = site.user("guest", "developer", shared=False)
     opened(designer, workspace)

@@ -259,6 +259,7 @@ def test_every_setting_has_a_control(shared, project, shape):
 
 
 @pytest.mark.parametrize("variant", list(uses()))
+@pytest.mark.full
 def test_a_control_edits_its_setting(shared, project, variant):
     name, wanted = f"it{next(NUMBERS)}", {}
     deciding = {field.when.setting for field in variant.kind.form if field.when}

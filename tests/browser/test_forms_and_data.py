@@ -23,6 +23,7 @@ def opened(designer, workspace):
     return open_stage
 
 
+@pytest.mark.full
 def test_a_problem_shows_on_its_field_while_it_is_typed(opened):
     where = setting(opened(LARGE, "large"), "where")
     write(where.get_by_role("textbox"), "amuont > 1")
@@ -31,6 +32,7 @@ def test_a_problem_shows_on_its_field_while_it_is_typed(opened):
     expect(where.get_by_role("alert")).to_have_count(0)
 
 
+@pytest.mark.full
 def test_refresh_brings_a_tables_new_column(designer, workspace, opened):
     workspace.sql("create table people (id integer)")
     form = opened("people: {type: read_table, connection: warehouse, table: people}", "people")
@@ -56,6 +58,7 @@ output: {type: write_file, from: ordered, path: out.csv}"""
     )
 
 
+@pytest.mark.full
 def test_a_shorthand_survives_an_edit_beside_it(designer, workspace, opened):
     form = opened("made: {type: generate_rows, rows: 2, columns: {day: date}}", "made")
     expect(form.get_by_role("combobox", name="Type")).to_have_value("date")
@@ -106,6 +109,7 @@ def test_a_preview_marks_changes_and_tells_null_from_empty(designer, opened):
     expect(city.get_by_role("img", name="OSLO: 1")).to_be_visible()
 
 
+@pytest.mark.full
 def test_a_previewed_join_finds_matches_far_into_its_inputs(designer, opened):
     stages = """
 low: {type: generate_rows, rows: 50000, columns: {id: {start: 1}}}
@@ -149,6 +153,7 @@ def test_a_connection_explains_a_refusal_and_keeps_its_password(designer, worksp
     assert settings["password"] not in workspace.read("headrace.yaml")
 
 
+@pytest.mark.full
 def test_an_unsaved_definition_survives_a_reload(designer, workspace):
     page = designer.page
     designer.visit()
@@ -168,6 +173,7 @@ def test_an_unsaved_definition_survives_a_reload(designer, workspace):
     assert "varchar(5)" in failure
 
 
+@pytest.mark.full
 def test_the_viewer_filters_and_sorts_any_table(designer, workspace):
     page = designer.page
     workspace.sql("create table t as select * from range(2000) r(n)")
@@ -183,6 +189,7 @@ def test_the_viewer_filters_and_sorts_any_table(designer, workspace):
     expect_rows(page, "Rows", ["1999", "1998"])
 
 
+@pytest.mark.full
 def test_a_step_offers_the_parameters_of_its_flow(designer, workspace):
     workspace.write("orders.csv", ORDERS)
     stages = LARGE.replace("amount > 80", '"amount > ${LEAST}"')
@@ -199,6 +206,7 @@ def test_a_step_offers_the_parameters_of_its_flow(designer, workspace):
     assert workspace.read("out.csv") == 'id,city,amount\n3,"",120\n'
 
 
+@pytest.mark.full
 def test_enter_picks_the_column_that_was_typed(designer, workspace, opened):
     stages = """
     src: {type: read_file, path: orders.csv, columns: {order_id: integer, id: varchar, n: integer}}
@@ -213,6 +221,7 @@ def test_enter_picks_the_column_that_was_typed(designer, workspace, opened):
     expect(designer.stage("one")).to_contain_text("keep first per id")
 
 
+@pytest.mark.full
 def test_leaving_a_list_keeps_a_whole_name_but_not_a_part_of_one(designer, opened):
     stages = """
     src: {type: read_file, path: orders.csv, columns: {order_id: integer, city: varchar}}
@@ -225,6 +234,7 @@ def test_leaving_a_list_keeps_a_whole_name_but_not_a_part_of_one(designer, opene
     expect(designer.stage("one").locator(".stage-summary")).to_have_text("keep first per city")
 
 
+@pytest.mark.full
 def test_a_long_name_among_the_sources_is_shown_whole(designer, workspace, opened):
     name = "MORTGAGE_APPLICATION_HISTORY"
     workspace.sql(f"create table {name} (id integer)")
@@ -235,6 +245,7 @@ def test_a_long_name_among_the_sources_is_shown_whole(designer, workspace, opene
     assert shown.evaluate("(text) => text.scrollWidth <= text.clientWidth")
 
 
+@pytest.mark.full
 def test_a_problem_leads_into_the_expression_of_another_stage(designer, opened):
     form = opened(LARGE.replace("amount >", "amuont >"), "orders")
     designer.show("Problems")
@@ -242,6 +253,7 @@ def test_a_problem_leads_into_the_expression_of_another_stage(designer, opened):
     expect(setting(form, "where").get_by_role("textbox")).to_be_focused()
 
 
+@pytest.mark.full
 def test_no_completion_opens_in_a_field_that_was_left(designer, opened):
     where = setting(opened(LARGE, "large"), "where").get_by_role("textbox")
     where.evaluate("(field) => field.oninput = () => setTimeout(() => field.blur(), 20)")

@@ -1,5 +1,6 @@
 """Following a column on the canvas, and opening a flow that was built in Python."""
 
+import pytest
 from playwright.sync_api import expect
 
 import headrace
@@ -55,6 +56,7 @@ def test_a_picked_column_lights_its_path_and_leads_to_other_flows(designer, work
     expect(designer.canvas.locator(".stage[data-shaded]")).to_have_count(0)
 
 
+@pytest.mark.full
 def test_a_flow_that_was_built_in_python_opens_on_the_canvas(designer, workspace):
     builder = headrace.build("built", workspace.root)
     rows = builder.add("rows", "read_frame", columns={"Net": "integer"})

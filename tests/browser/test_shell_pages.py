@@ -1,5 +1,6 @@
 """Signing in, projects, the tree and the tabs."""
 
+import pytest
 from browser.pages import Designer, sign_in, watched_page
 from playwright.sync_api import expect
 from serving import BROWSER, server_process
@@ -44,6 +45,7 @@ def test_signing_in_creating_a_project_and_signing_out(page, site):
     expect(page.get_by_label("User name")).to_be_visible()
 
 
+@pytest.mark.full
 def test_the_tree_copies_renames_and_deletes(designer, workspace):
     workspace.flow(COPYING, name="flows/load.yaml")
     designer.open("flows/load.yaml")
@@ -71,6 +73,7 @@ def test_the_tree_copies_renames_and_deletes(designer, workspace):
     expect(designer.stages).to_have_text(["people", "output"])
 
 
+@pytest.mark.full
 def test_a_viewer_can_look_but_not_change(page, site, workspace):
     site.user("viewer")
     share = {"user": "viewer", "role": "viewer"}

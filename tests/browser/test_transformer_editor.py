@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from browser.pages import middle
 from playwright.sync_api import expect
 
@@ -118,6 +119,7 @@ def write_wide(workspace):
     )
 
 
+@pytest.mark.full
 def test_a_transform_with_300_columns_and_three_outputs(designer, workspace):
     write_wide(workspace)
     editor, keyboard = Transformer(designer, "shape"), designer.page.keyboard
@@ -161,6 +163,7 @@ def test_a_transform_with_300_columns_and_three_outputs(designer, workspace):
     assert picked == [[f"b{number}" for number in range(300)]]
 
 
+@pytest.mark.full
 def test_a_lookup_is_completed_by_its_name(designer, workspace):
     workspace.write("orders.csv", "ID,Region\n1,north\n")
     workspace.flow(LOOKING_UP, name=FLOW)

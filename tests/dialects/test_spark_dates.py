@@ -23,6 +23,7 @@ TEXTS += ["2024-01-05 07:08:09.5" + "0" * 500, "2024-01-05 7:08:09 Z ", " 1:02:0
 TEXTS += ["1969-12-31 23:59:59.000000001 +15:59", "2024-01-05 23:59:60", None]
 
 
+@pytest.mark.full
 def test_text_as_a_moment(spark):
     assert spark.differences([f"s::{each}" for each in TYPES], s=("varchar", TEXTS)) == {}
     assert spark.refusals == {}
@@ -40,6 +41,7 @@ FORMATS = {
 }
 
 
+@pytest.mark.full
 def test_text_in_a_format(spark):
     texts = [*(text for some in FORMATS.values() for text in some), "", "--", "x", None]
     expressions = [f"to_timestamp_tz(s, '{each}')" for each in FORMATS]

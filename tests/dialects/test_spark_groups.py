@@ -109,6 +109,7 @@ def test_windows(on_workers, declared):
 
 
 @EACH_TYPE
+@pytest.mark.full
 def test_a_value_as_a_key(on_workers, declared):
     left, right = Table(declared), Table(declared)
     counts = named([call("count_rows", BIGINT)])

@@ -49,6 +49,7 @@ def test_one_text(spark):
     assert spark.refusals == {}
 
 
+@pytest.mark.full
 def test_a_text_with_another_and_a_number(spark):
     expressions = """trim(s,p) ltrim(s,p) rtrim(s,p) replace(s,p,'-') translate(s,'Xa😀',p) s<p
         translate(s,p,'') position(p,s,n) contains(s,p) startswith(s,p) endswith(s,p) like(s,p)

@@ -29,6 +29,7 @@ def wiring(kind):
     "name",
     [n for n in STAGES.names() if STAGES.get(n).takes != "nothing" and n not in NEEDING_MORE],
 )
+@pytest.mark.full
 def test_a_trace_and_a_saved_test_agree_with_the_preview(workspace, name):
     kind = STAGES.get(name)
     workspace.write("rows.csv", ROWS)

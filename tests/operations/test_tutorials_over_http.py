@@ -90,6 +90,7 @@ def test_tutorial_1_runs_from_the_console_and_on_a_schedule(team, cli, monkeypat
     assert cli(f"dsjob -server {team.url} -ljobs live").out == "clean\n"
 
 
+@pytest.mark.full
 def test_tutorial_4_runs_as_a_job_with_personal_credentials(team, server, workspace, connect):
     settings = connect(warehouse="snowflake")["warehouse"]
     workspace.sql(

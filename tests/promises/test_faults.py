@@ -9,8 +9,8 @@ from promises.striking import striker
 
 import headrace
 
-SAMPLED = 9
-"""By default, only every ninth of the steps that `--full` takes."""
+SAMPLED = 17
+"""By default, only every 17th of the steps that `--full` takes."""
 STRIDES = {"change_source": 2, "start_rival": 2}
 """These faults do the same at most steps."""
 NIGHTS = [

@@ -105,6 +105,7 @@ def test_a_local_folder_changes_in_one_step(target, strike):
 @pytest.mark.parametrize(
     "target", [None, "sftp", pytest.param("s3", marks=pytest.mark.full)], indirect=True
 )
+@pytest.mark.full
 def test_parts_that_land_one_by_one_are_never_read_as_a_mix(target, strike):
     work = f"{__name__}:run_without_exchange"
     seen = {str(target.seen_by_headrace()) for _ in kills(target, strike, work=work)}

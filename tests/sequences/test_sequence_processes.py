@@ -45,6 +45,7 @@ def test_flows_run_in_parallel_and_their_counts_steer(bench, workspace):
     assert bench.latest("flows/copy.yaml").parent == run.id
 
 
+@pytest.mark.full
 def test_resume_reaches_into_a_nested_sequence_and_repeats_nothing(bench, workspace):
     bench.write(
         f"""
@@ -194,6 +195,7 @@ def test_a_stopped_sequence_leaves_no_process_and_resumes(bench, workspace, how,
     ],
     ids=["flow", "sql", "command"],
 )
+@pytest.mark.full
 def test_work_that_ended_just_before_a_kill_is_not_repeated(bench, workspace, step):
     workspace.sql("create table t (id integer)")
     fault = ["headrace.operations.sequences.scheduler:Scheduler._end", "1", "before", "SIGKILL"]

@@ -72,6 +72,7 @@ def test_divided_files_keep_their_order_lines_and_bytes(on_spark):
         ),
     ],
 )
+@pytest.mark.full
 def test_rows_that_are_only_grouped_are_still_counted(on_spark, grouping, first_line):
     workspace = on_spark(megabytes_per_task=0.003)
     workspace.write("in/a.csv", ORDERS.replace("oops", "1"))
@@ -173,6 +174,7 @@ RECURRENCE = """
 """
 
 
+@pytest.mark.full
 def test_a_recurrence_runs_embedded_unless_it_restarts_by_a_key(on_spark):
     workspace = on_spark()
     workspace.write("in.csv", "Key,N\na,1\nb,2\na,3\n,4\nb,5\n,6\n")
