@@ -28,7 +28,7 @@ from headrace.stages.base import Outputs, RejectingStage
 from headrace.stages.context import Context
 from headrace.stages.effects import Amending, HarmFromRejects, Place, TableTarget
 from headrace.stages.tables import missing_table, table_place
-from headrace.stages.write_table.amending import amendments_to
+from headrace.stages.write_table.amending import amendments_to, parted
 from headrace.stages.write_table.by_row import DEFAULT_OPERATIONS, ByRow, Operation, together
 from headrace.stages.write_table.constraints import Incoming
 from headrace.stages.write_table.contents import Contents
@@ -185,9 +185,8 @@ class WriteTable(RejectingStage):
         if operation:
             return self._by_row(context, incoming, load, operation)
         incoming = replace(incoming, in_order=self.in_order)
-        if self.null_keys_match and (
-            known := amendments_to(shape.table, load, shape.fed, contents)
-        ):
+        known = amendments_to(shape.table, load, shape.fed, contents)
+        if known and self.null_keys_match:
             return self._amended(incoming, load, known)
         if self.null_keys_match or not keys:
             return self._loaded(incoming, load, context.input)
@@ -200,13 +199,9 @@ class WriteTable(RejectingStage):
         return rows
 
     def _amended(self, incoming: Incoming, load: Load, known: Amendments) -> Rows:
-        rows = incoming.checked(incoming.context.input, known.is_new)
-        *columns, is_new = rows.columns
-        rows = rows.showing(columns)
-        new, stored = (Reading.of(rows.where(each)) for each in (is_new, build.negate(is_new)))
-        changed = tuple(name for name in load.columns if fold(name) in known.changed)
+        rows, amending = parted(incoming, load, known)
         incoming.contents.note(incoming.table, load, rows)
-        self._add_effects(incoming.context, load, rows, Amending(new, stored, changed))
+        self._add_effects(incoming.context, load, rows, amending)
         return rows
 
     def _with_null_keys_apart(self, incoming: Incoming, load: Load, keys: list[Column]) -> Outputs:

@@ -4,9 +4,13 @@ from collections.abc import Mapping
 
 from headrace.connectors.tables import Load, Table
 from headrace.engines.source_queries import whole_table
+from headrace.engines.work import Reading
+from headrace.expressions import build
 from headrace.expressions.tree import Column
 from headrace.model.names import fold
-from headrace.plan.rows import Amendments
+from headrace.plan.rows import Amendments, Rows
+from headrace.stages.effects import Amending
+from headrace.stages.write_table.constraints import Incoming
 from headrace.stages.write_table.contents import Contents
 
 
@@ -29,7 +33,15 @@ def amendments_to(
     )
     keys = set(map(fold, load.keys))
     is_plain_upsert = load.mode == "upsert" and load.preparation == "none" and not load.added
-    tells_new_rows = any(keys >= each for each in amendments.unused_keys)
-    return (
-        amendments if is_own_table and is_unaltered and is_plain_upsert and tells_new_rows else None
-    )
+    suits_load = is_plain_upsert and any(keys >= each for each in amendments.unused_keys)
+    return amendments if is_own_table and is_unaltered and suits_load else None
+
+
+def parted(incoming: Incoming, load: Load, known: Amendments) -> tuple[Rows, Amending]:
+    """The rows to load, and their two parts."""
+    rows = incoming.checked(incoming.context.input, known.is_new)
+    *columns, is_new = rows.columns
+    rows = rows.showing(columns)
+    new, stored = (Reading.of(rows.where(each)) for each in (is_new, build.negate(is_new)))
+    changed = tuple(name for name in load.columns if fold(name) in known.changed)
+    return rows, Amending(new, stored, changed)
