@@ -18,6 +18,8 @@ def opened(designer, workspace, stages=COPYING):
     workspace.flow(stages, name=FLOW)
     designer.open(FLOW)
     designer.stages.first.wait_for()
+    # Keys do nothing until the user's role has arrived, which may be after the stages.
+    expect(designer.page.get_by_role("button", name="Add a note", exact=True)).to_be_enabled()
 
 
 @pytest.mark.full

@@ -1,5 +1,6 @@
 """Stages whose settings decide their inputs, and subflows on the canvas."""
 
+import pytest
 from browser.forms import expect_rows
 from playwright.sync_api import expect
 
@@ -26,6 +27,7 @@ FLOW = """
     out: {type: write_file, from: found, path: out.csv}"""
 
 
+@pytest.mark.full
 def test_a_subflow_feeds_a_further_reference_runs_and_opens(designer, workspace):
     workspace.write("rows.csv", "ID,Amount\n1,3\n2,8\n")
     workspace.flow(SUBFLOW, "parameters: {least: {type: integer}}", "flows/sizes.yaml")

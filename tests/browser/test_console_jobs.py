@@ -90,6 +90,7 @@ def test_schedules_show_their_next_times(console, workspace):
     assert "schedule" not in workspace.read("jobs/nightly.yaml")
 
 
+@pytest.mark.full
 def test_a_run_is_drawn_as_it_ran_with_its_log_and_rejects(console, designer, workspace):
     write_copy(workspace, REJECTING, "")
     workspace.write("in.csv", "id,qty\n1,1\n2,<b>two</b>\n3,3\n")

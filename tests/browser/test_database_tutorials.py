@@ -86,6 +86,7 @@ def test_two_tables_are_joined_and_filtered_into_snowflake(designer, workspace, 
     expect_rows(designer.page, "Rows", loaded)
 
 
+@pytest.mark.full
 def test_chosen_columns_of_a_definition_are_bulk_loaded(designer, workspace, database):
     (source, in_source), (target, in_target) = database("postgres"), database("postgres")
     columns = "id bigint primary key, note varchar(20), amount decimal(38,10)"
@@ -138,6 +139,7 @@ def test_chosen_columns_of_a_definition_are_bulk_loaded(designer, workspace, dat
     expect(designer.results).to_contain_text("SELECT")
 
 
+@pytest.mark.full
 def test_the_latest_rows_of_a_bucket_replace_a_tables_rows(designer, database, server):
     gcs, (snow, in_snow), form = server("gcs"), database("snowflake"), designer.settings
     in_snow("create table latest (id number, currentlocation varchar(30), loaded date)")

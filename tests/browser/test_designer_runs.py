@@ -33,6 +33,7 @@ def opened(designer, workspace, stages):
     designer.open(FLOW)
 
 
+@pytest.mark.full
 def test_a_problem_is_marked_explained_and_gone_once_mended(designer, workspace):
     opened(designer, workspace, LARGE.replace("amount >", "amuont >"))
     expect(designer.stage("large").get_by_label("1 problem")).to_be_visible()

@@ -61,6 +61,7 @@ def account(server):
         yield settings
 
 
+@pytest.mark.full
 def test_history_is_kept_inside_snowflake_by_a_job(designer, site, server, account, tmp_path):
     page, outside = designer.page, Workspace(tmp_path)
     console = Console(page, designer.project)

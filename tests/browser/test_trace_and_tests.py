@@ -50,6 +50,7 @@ def test_a_missing_row_is_traced_to_its_stage(opened, workspace):
     assert not (workspace.root / "out.csv").exists()
 
 
+@pytest.mark.full
 def test_a_preview_becomes_a_test_that_guards_the_draft(opened, workspace):
     results = opened.results
     opened.select("one")

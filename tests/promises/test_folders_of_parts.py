@@ -95,6 +95,7 @@ def kills(target, strike, **more):
         target.reset()
 
 
+@pytest.mark.full
 def test_a_local_folder_changes_in_one_step(target, strike):
     seen = [(target.seen_by_others(), target.seen_by_headrace()) for _ in kills(target, strike)]
     old, new = (OLD, [0, 1, 2]), (NEW, [7])
