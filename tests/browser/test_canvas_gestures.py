@@ -18,8 +18,8 @@ def opened(designer, workspace, stages=COPYING):
     workspace.flow(stages, name=FLOW)
     designer.open(FLOW)
     designer.stages.first.wait_for()
-    # Keys do nothing until the user's role has arrived, which may be after the stages.
-    expect(designer.page.get_by_role("button", name="Add a note", exact=True)).to_be_enabled()
+    # It shows once the user's role and the stage types have arrived, which is late on a new server.
+    designer.palette.get_by_role("button", name="Filter", exact=True).first.wait_for()
 
 
 @pytest.mark.full

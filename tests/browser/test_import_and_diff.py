@@ -27,6 +27,8 @@ def export():
 def test_a_dropped_export_is_imported_and_edits_are_kept_until_asked(designer, workspace):
     page = designer.page
     designer.visit()
+    # Drops count only once the user's role has arrived.
+    designer.tree.get_by_role("button", name="New", exact=True).wait_for()
     drop(page.get_by_role("heading", name=designer.project), "jobs.dsx", export())
     expect(page.get_by_text("1 of 2 jobs is ready.")).to_be_visible()
     expect(page.get_by_role("region", name="What blocks the rest")).to_contain_text("ScoringPlugin")
