@@ -95,12 +95,11 @@ def latest_versions(dimension: Dimension, history: History) -> Rows:
     """
     keys, is_current = dimension.keys, history.is_current
     current = history.versions.where(is_current)
-    current, copies = current.named((key.name, key) for key in keys)
     # Few keys are closed, so only those need their versions sorted.
     closed, _ = history.past.joined(
         current.showing([]),
         "anti",
-        list(zip(keys, copies, strict=True)),
+        [(key, key) for key in keys],
         nulls_match=dimension.has_null_keys,
     )
     newness = (dimension.start, dimension.version, dimension.end, dimension.surrogate_key)

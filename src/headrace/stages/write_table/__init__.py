@@ -185,21 +185,17 @@ class WriteTable(RejectingStage):
         if operation:
             return self._by_row(context, incoming, load, operation)
         incoming = replace(incoming, in_order=self.in_order)
-        known = amendments_to(shape.table, load, shape.fed, contents)
-        if known and self.null_keys_match:
-            return self._amended(incoming, load, known)
         if self.null_keys_match or not keys:
-            return self._loaded(incoming, load, context.input)
+            known = amendments_to(shape.table, load, shape.fed, contents)
+            return self._loaded(incoming, load, context.input, known)
         return self._with_null_keys_apart(incoming, load, [shape.fed[key] for key in keys])
 
-    def _loaded(self, incoming: Incoming, load: Load, offered: Rows) -> Rows:
-        rows = incoming.checked(offered)
-        incoming.contents.note(incoming.table, load, rows)
-        self._add_effects(incoming.context, load, rows)
-        return rows
-
-    def _amended(self, incoming: Incoming, load: Load, known: Amendments) -> Rows:
-        rows, amending = parted(incoming, load, known)
+    def _loaded(
+        self, incoming: Incoming, load: Load, offered: Rows, known: Amendments | None = None
+    ) -> Rows:
+        rows, amending = (
+            parted(incoming, load, known) if known else (incoming.checked(offered), None)
+        )
         incoming.contents.note(incoming.table, load, rows)
         self._add_effects(incoming.context, load, rows, amending)
         return rows
